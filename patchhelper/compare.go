@@ -1,0 +1,139 @@
+package patchhelper
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/aymanbagabas/go-udiff/lcs"
+)
+
+// change replaces the lines [Start, End) of one text by [ReplStart, ReplEnd) of another.
+type change = lcs.Diff
+
+// lcsReach is about how many differing lines lcs.DiffLines follows before it
+// calls all that is left one change.
+const lcsReach = 50
+
+// comparison finds changed lines in near-linear time. The short-sighted lcs
+// runs first; what it leaves is cut at lines that occur once on each side, and
+// the pieces go to lcs again.
+type comparison struct {
+	before, after []string
+	changes       []change
+	retries       int
+}
+
+// compareLines returns the changes that turn before into after, in order.
+func compareLines(before, after []string) []change {
+	c := comparison{before: before, after: after, retries: (len(before) + len(after)) / lcsReach}
+	for _, rough := range c.shortest(change{End: len(before), ReplEnd: len(after)}) {
+		for _, piece := range c.cutAtUniqueLines(rough) {
+			c.refine(piece)
+		}
+	}
+	return c.changes
+}
+
+func isOneSided(c change) bool { return c.Start == c.End || c.ReplStart == c.ReplEnd }
+
+func isWithinReach(c change) bool {
+	return isOneSided(c) || c.End-c.Start+c.ReplEnd-c.ReplStart < lcsReach
+}
+
+func (c *comparison) shortest(region change) []change {
+	if region.End-region.Start == 1 && region.ReplEnd-region.ReplStart == 1 && c.before[region.Start] != c.after[region.ReplStart] {
+		return []change{region}
+	}
+	found := lcs.DiffLines(c.before[region.Start:region.End], c.after[region.ReplStart:region.ReplEnd])
+	for i := range found {
+		found[i].Start += region.Start
+		found[i].End += region.Start
+		found[i].ReplStart += region.ReplStart
+		found[i].ReplEnd += region.ReplStart
+	}
+	return found
+}
+
+func (c *comparison) refine(region change) {
+	if region.Start == region.End && region.ReplStart == region.ReplEnd {
+		return
+	}
+	if isOneSided(region) {
+		c.changes = append(c.changes, region)
+		return
+	}
+	for _, found := range c.shortest(region) {
+		if found == region || isWithinReach(found) || c.retries == 0 {
+			c.changes = append(c.changes, found)
+			continue
+		}
+		c.retries--
+		c.refine(found)
+	}
+}
+
+// anchor is a line's index on each side.
+type anchor struct{ before, after int }
+
+func (c *comparison) cutAtUniqueLines(region change) []change {
+	if isWithinReach(region) {
+		return []change{region}
+	}
+	var pieces []change
+	for _, at := range longestRising(c.uniqueLines(region)) {
+		if at.before > region.Start || at.after > region.ReplStart {
+			pieces = append(pieces, change{Start: region.Start, End: at.before, ReplStart: region.ReplStart, ReplEnd: at.after})
+		}
+		region.Start, region.ReplStart = at.before+1, at.after+1
+	}
+	return append(pieces, region)
+}
+
+// uniqueLines returns the lines that occur exactly once on each side, in the order of the first.
+func (c *comparison) uniqueLines(region change) []anchor {
+	const unseen, repeated = -1, -2
+	first := make(map[string]int, region.End-region.Start)
+	var candidates []anchor
+	for i := region.Start; i < region.End; i++ {
+		if known, seen := first[c.before[i]]; seen {
+			candidates[known].after = repeated
+			continue
+		}
+		first[c.before[i]] = len(candidates)
+		candidates = append(candidates, anchor{i, unseen})
+	}
+	for i := region.ReplStart; i < region.ReplEnd; i++ {
+		known, seen := first[c.after[i]]
+		switch {
+		case seen && candidates[known].after == unseen:
+			candidates[known].after = i
+		case seen:
+			candidates[known].after = repeated
+		}
+	}
+	return slices.DeleteFunc(candidates, func(a anchor) bool { return a.after < 0 })
+}
+
+// longestRising returns the most anchors that are in the same order on both sides.
+func longestRising(anchors []anchor) []anchor {
+	var tails []int // tails[n] ends the best run of n+1 anchors so far
+	previous := make([]int, len(anchors))
+	for i, a := range anchors {
+		n := sort.Search(len(tails), func(n int) bool { return anchors[tails[n]].after > a.after })
+		if n > 0 {
+			previous[i] = tails[n-1]
+		}
+		if n == len(tails) {
+			tails = append(tails, i)
+		}
+		tails[n] = i
+	}
+	run := make([]anchor, len(tails))
+	for n := len(tails) - 1; n >= 0; n-- {
+		run[n] = anchors[tails[n]]
+		if n > 0 {
+			tails[n-1] = previous[tails[n]]
+		}
+	}
+	return run
+}

@@ -1,0 +1,89 @@
+package patchhelper
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	lf   = "\n"
+	crlf = "\r\n"
+)
+
+// splitLines returns the lines of text, each with its ending.
+func splitLines(text string) []string {
+	return slices.AppendSeq(make([]string, 0, strings.Count(text, lf)+1), strings.Lines(text))
+}
+
+func endingOf(line string) string {
+	switch {
+	case strings.HasSuffix(line, crlf):
+		return crlf
+	case strings.HasSuffix(line, lf):
+		return lf
+	}
+	return ""
+}
+
+func withoutEnding(line string) string { return line[:len(line)-len(endingOf(line))] }
+
+func withoutEndings(lines []string) []string {
+	bodies := make([]string, len(lines))
+	for i, line := range lines {
+		bodies[i] = withoutEnding(line)
+	}
+	return bodies
+}
+
+// withEnding gives every line of text the ending. An empty ending changes nothing.
+func withEnding(text, ending string) string {
+	if ending == "" {
+		return text
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, crlf, lf), lf, ending)
+}
+
+// endingNear returns the ending of the line that holds offset or, for a last
+// line that has none, of the line before it.
+func endingNear(text string, offset int) string {
+	if i := strings.IndexByte(text[offset:], '\n'); i >= 0 {
+		return endingOf(text[:offset+i+1])
+	}
+	return endingOf(text[:strings.LastIndexByte(text, '\n')+1])
+}
+
+func hasMixedEndings(text string) bool {
+	windows := strings.Count(text, crlf)
+	return windows > 0 && windows < strings.Count(text, lf)
+}
+
+// keepEndings returns next with the line endings of previous: a line that both
+// have keeps its own, and a new line takes its neighbour's.
+func keepEndings(previous, next string) string {
+	if !hasMixedEndings(previous) {
+		return withEnding(next, endingNear(previous, 0))
+	}
+	before, after := splitLines(previous), splitLines(next)
+	ending := endingOf(before[0])
+	var out strings.Builder
+	write := func(model int, line string) {
+		if model >= 0 && endingOf(before[model]) != "" {
+			ending = endingOf(before[model])
+		}
+		out.WriteString(withoutEnding(line))
+		if endingOf(line) != "" {
+			out.WriteString(ending)
+		}
+	}
+	end := change{Start: len(before), End: len(before), ReplStart: len(after), ReplEnd: len(after)}
+	position := 0
+	for _, c := range append(compareLines(withoutEndings(before), withoutEndings(after)), end) {
+		for ; position < c.ReplStart; position++ {
+			write(position+c.Start-c.ReplStart, after[position])
+		}
+		for ; position < c.ReplEnd; position++ {
+			write(min(position+c.Start-c.ReplStart, c.End-1), after[position])
+		}
+	}
+	return out.String()
+}
