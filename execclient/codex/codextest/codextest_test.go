@@ -1,0 +1,16 @@
+package codextest
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"codehands/execclient/codex"
+)
+
+func TestTheInstallIsThePinnedVersion(t *testing.T) {
+	output, err := exec.Command(Install(t).Binary, "--version").Output()
+	if err != nil || !strings.Contains(string(output), codex.Version) {
+		t.Errorf("codex --version = %q, %v", output, err)
+	}
+}
