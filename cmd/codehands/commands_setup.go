@@ -1,0 +1,8 @@
+package main
+
+import "github.com/spf13/cobra"
+
+// setupCommands configure CodeHands and look into it.
+func setupCommands() []*cobra.Command {
+	return nil
+}

@@ -1,0 +1,75 @@
+// Command codehands lets an AI chat work on this machine, inside a sandbox and
+// under its owner's policy. Run it with no arguments for the list of commands.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"codehands/router/state"
+)
+
+func main() {
+	os.Exit(run())
+}
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C does not wait for the clean-up
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "codehands:", err)
+		return 1
+	}
+	return 0
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "codehands",
+		Short:         "Let ChatGPT or Claude work on this machine, in a sandbox and with undo",
+		Example:       "  codehands start ~/projects/my-app\n  codehands connect claude-desktop",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate(versionLine())
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	addGroup(root, "Serve:", serveCommands())
+	addGroup(root, "Set up:", setupCommands())
+	addGroup(root, "Decide who and what gets in:", accessCommands())
+	addGroup(root, "Review and undo:", historyCommands())
+	root.AddCommand(versionCommand())
+	root.AddCommand(insideCommands()...)
+	return root
+}
+
+func serveCommands() []*cobra.Command {
+	return nil
+}
+
+func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
+}
+
+// withState makes a command's RunE from a function that needs the state folder.
+func withState(run func(cmd *cobra.Command, dir state.Dir, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		dir, err := state.Locate()
+		if err != nil {
+			return err
+		}
+		return run(cmd, dir, args)
+	}
+}
