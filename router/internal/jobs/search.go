@@ -1,0 +1,100 @@
+package jobs
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"slices"
+)
+
+// longestLine is how much of one line a search result shows.
+const longestLine = 1000
+
+// grep fills page with matching lines. It searches masked text, so that a
+// pattern cannot be used to spell out a secret.
+func (r Reader) grep(ctx context.Context, page *Page, pieces []piece, query Query) {
+	room := query.MaxBytes
+	for _, piece := range pieces {
+		add := func(line window, text []byte) bool {
+			chunk := r.chunk(piece, line, text)
+			if room -= len(text) + chunkOverhead; room < 0 && len(page.Chunks) > 0 && query.TailLines == 0 {
+				return false
+			}
+			page.Chunks, page.NextAfterSeq = append(page.Chunks, chunk), chunk.Seq
+			for query.TailLines > 0 && len(page.Chunks) > 1 && (room < 0 || len(page.Chunks) > query.TailLines) {
+				room += len(page.Chunks[0].Text) + chunkOverhead
+				page.Chunks = page.Chunks[1:]
+			}
+			return true
+		}
+		for block := range r.blocks(piece.stream, piece.extent) {
+			if !r.matches(block, query.Grep, add) {
+				return
+			}
+			if page.NextAfterSeq = piece.seqAt(block.to); ctx.Err() != nil {
+				return
+			}
+		}
+	}
+}
+
+// matches yields the lines of block that match, and any gap. Where masking
+// changes the text it halves the block, to keep each line's true place.
+func (r Reader) matches(block window, pattern *regexp.Regexp, yield func(window, []byte) bool) bool {
+	text := r.masked(block)
+	if block.isGap() {
+		return yield(block, text)
+	}
+	if !pattern.Match(text) {
+		return true
+	}
+	raw := block.raw()
+	if !bytes.Equal(raw, text) {
+		if half := lineBreakNear(raw, len(raw)/2); half > 0 {
+			return r.matches(block.narrow(0, half), pattern, yield) && r.matches(block.narrow(half, len(raw)), pattern, yield)
+		}
+		line, found := matchingPart(text, pattern)
+		return !found || yield(block, line)
+	}
+	start := 0
+	for line := range bytes.Lines(text) {
+		if part, found := matchingPart(line, pattern); found && !yield(block.narrow(start, start+len(line)), part) {
+			return false
+		}
+		start += len(line)
+	}
+	return true
+}
+
+// lineBreakNear is a place inside text where a line starts, or 0 if there is none.
+func lineBreakNear(text []byte, index int) int {
+	if newline := bytes.IndexByte(text[index:len(text)-1], '\n'); newline >= 0 {
+		return index + newline + 1
+	}
+	return bytes.LastIndexByte(text[:index], '\n') + 1
+}
+
+// matchingPart returns a line if it matches, clipped around the match if it is long.
+func matchingPart(line []byte, pattern *regexp.Regexp) ([]byte, bool) {
+	match := pattern.FindIndex(bytes.TrimSuffix(line, []byte("\n")))
+	if match == nil {
+		return nil, false
+	}
+	return clipAround(line, match[0], longestLine), true
+}
+
+func clipAround(line []byte, index, length int) []byte {
+	if len(line) <= length {
+		return line
+	}
+	from := runeStart(line, max(0, index-length/4))
+	to := runeStart(line, min(len(line), from+length))
+	var before, after []byte
+	if from > 0 {
+		before = []byte("…")
+	}
+	if to < len(line) {
+		after = []byte("…\n")
+	}
+	return slices.Concat(before, line[from:to], after)
+}

@@ -1,0 +1,114 @@
+package jobs
+
+import (
+	"bytes"
+	"context"
+	"regexp"
+	"time"
+)
+
+const (
+	// A background child can hold the output open for ever. So after the exit,
+	// a result waits only while output keeps coming, and no longer than this.
+	quietAfterExit   = 200 * time.Millisecond
+	longestAfterExit = time.Second
+	// overlap is how far back a pattern that spans lines can begin.
+	overlap = 4 << 10
+)
+
+// WaitForExit waits until the process has ended and its output has arrived. It
+// reports whether the process ended.
+func (j *Job) WaitForExit(ctx context.Context) bool {
+	state := j.waitUntil(ctx, State.Ended)
+	if state.Ended() && !state.Closed() {
+		ctx, cancel := context.WithDeadline(ctx, state.EndedAt.Add(longestAfterExit))
+		defer cancel()
+		j.WaitForQuiet(ctx, quietAfterExit)
+	}
+	return state.Ended()
+}
+
+// WaitForQuiet waits until nothing has happened for a while, or the job is closed.
+func (j *Job) WaitForQuiet(ctx context.Context, quiet time.Duration) {
+	timer := time.NewTimer(quiet)
+	defer timer.Stop()
+	for state, changed := j.watch(); !state.Closed(); state, changed = j.watch() {
+		select {
+		case <-changed:
+			timer.Reset(quiet)
+		case <-timer.C:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// WaitForOutput waits until there is output after seq, or the process has ended.
+func (r Reader) WaitForOutput(ctx context.Context, seq int64) {
+	r.waitUntil(ctx, func(state State) bool { return state.Ended() || r.peek().seq() > seq })
+}
+
+// WaitFor waits until the masked output after seq matches pattern, or none can
+// follow. It reports whether it matched.
+func (r Reader) WaitFor(ctx context.Context, seq int64, pattern *regexp.Regexp) (matched bool) {
+	r.mu.Lock()
+	from := r.order.markAt(seq)
+	r.mu.Unlock()
+	r.waitUntil(ctx, func(state State) bool {
+		end := r.peek()
+		for _, stream := range streams {
+			matched = matched || r.scan(ctx, stream, &from[stream], end[stream], pattern)
+		}
+		return matched || state.Closed()
+	})
+	return matched
+}
+
+// scan searches up to end, and moves from to where the next scan should begin.
+func (r Reader) scan(ctx context.Context, stream Stream, from *int64, end int64, pattern *regexp.Regexp) bool {
+	for *from < end && ctx.Err() == nil {
+		block := r.window(stream, extent{*from, end}, blockSize)
+		if block.isGap() {
+			*from = block.to
+			continue
+		}
+		if pattern.Match(r.masked(block)) {
+			return true
+		}
+		if older := block.raw()[:max(0, len(block.raw())-overlap)]; len(older) > 0 {
+			*from += int64(len(older))
+			if newline := bytes.LastIndexByte(older, '\n'); newline >= 0 {
+				*from -= int64(len(older) - newline - 1)
+			}
+		} else if block.to < end {
+			*from = block.to
+		}
+		if block.to >= end {
+			break
+		}
+	}
+	return false
+}
+
+// peek is how far the output has come. Unlike look, it leaves the last line
+// free to be redrawn, so that waiting does not collect progress frames.
+func (r Reader) peek() mark {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.visible()
+}
+
+func (j *Job) waitUntil(ctx context.Context, done func(State) bool) State {
+	for {
+		state, changed := j.watch()
+		if done(state) {
+			return state
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return state
+		}
+	}
+}
