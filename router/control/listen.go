@@ -4,6 +4,7 @@
 package control
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -100,4 +102,24 @@ func atSocket[T any](dir state.Dir, use func(path string) (T, error)) (T, error)
 		return none, fmt.Errorf("%s is too long a path for a socket (%w); set CODEHANDS_HOME to a shorter one", dir, err)
 	}
 	return use(filepath.Join(link, socketName))
+}
+
+// AwaitExit waits until the process that is dir's core has let go of it, or has been succeeded.
+func AwaitExit(ctx context.Context, dir state.Dir, pid int) error {
+	lock := flock.New(dir.Path(lockName), flock.SetPermissions(state.FileMode))
+	for {
+		if free, err := lock.TryLock(); free || err != nil {
+			return errors.Join(err, lock.Unlock())
+		}
+		if core, err := Dial(ctx, dir); err == nil {
+			if status, err := GetStatus.Call(ctx, core, None{}); err == nil && status.PID != pid {
+				return nil
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(5 * dialEvery):
+		}
+	}
 }
