@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"context"
 	"crypto/rand"
 	"slices"
 	"strings"
@@ -137,9 +138,14 @@ func (b *Board) post(requests []Request) *question {
 	return posted
 }
 
-// Waiting lists the open questions, oldest first, with a channel that closes
-// when another is asked.
-func (b *Board) Waiting() ([]Approval, <-chan struct{}) {
+// Waiting lists the open questions, oldest first.
+func (b *Board) Waiting() []Approval {
+	waiting, _ := b.watch()
+	return waiting
+}
+
+// watch also returns a channel that closes when another question is asked.
+func (b *Board) watch() ([]Approval, <-chan struct{}) {
 	b.lock()
 	defer b.mu.Unlock()
 	waiting := []Approval{}
@@ -149,6 +155,24 @@ func (b *Board) Waiting() ([]Approval, <-chan struct{}) {
 		}
 	}
 	return waiting, b.changed
+}
+
+// Follow passes each open question to receive once, now or when it is asked, until ctx ends.
+func (b *Board) Follow(ctx context.Context, receive func(Approval)) {
+	for seen := []Approval(nil); ; {
+		waiting, changed := b.watch()
+		for _, asked := range waiting {
+			if !slices.ContainsFunc(seen, func(old Approval) bool { return old.ID == asked.ID }) {
+				receive(asked)
+			}
+		}
+		seen = waiting
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // ByKey finds the open question whose URL ends in key.

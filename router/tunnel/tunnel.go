@@ -1,0 +1,128 @@
+// Package tunnel gives the router a public HTTPS address and keeps it up, with
+// Tailscale Funnel in this process or with cloudflared or ngrok as a child.
+package tunnel
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"sync"
+	"time"
+
+	"codehands/router/config"
+	"codehands/router/state"
+)
+
+const (
+	firstRetry   = time.Second
+	slowestRetry = time.Minute
+)
+
+// Options says which tunnel to open and where it leads.
+type Options struct {
+	Settings config.Tunnel
+	State    state.Dir
+	// LocalURL is the origin to which a child forwards requests.
+	LocalURL string
+	// Serve answers Funnel's connections until the listener is closed.
+	Serve func(net.Listener) error
+	// Changed, if set, is told of each new status, one at a time.
+	Changed func(Status)
+}
+
+// Status is how the tunnel is doing.
+type Status struct {
+	Provider string `json:"provider"`
+	URL      string `json:"url,omitempty"`     // the public origin; empty while it is down
+	Message  string `json:"message,omitempty"` // what it waits for, or what the owner must do
+	Failed   bool   `json:"failed,omitempty"`  // it is tried again all the same
+}
+
+// provider holds a tunnel open until it fails or ctx ends.
+type provider func(ctx context.Context, report func(Status)) error
+
+// Tunnel is a supervised public address.
+type Tunnel struct {
+	options Options
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu     sync.Mutex
+	status Status
+}
+
+// Start opens the tunnel in the background. It fails only for what no retry can mend.
+func Start(options Options) (*Tunnel, error) {
+	hold, err := providerFor(options)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(context.Background())
+	name := options.Settings.Provider
+	tunnel := &Tunnel{options: options, stop: stop, status: Status{Provider: name, Message: "connecting to " + name}}
+	tunnel.running.Go(func() { tunnel.supervise(ctx, hold) })
+	return tunnel, nil
+}
+
+func providerFor(options Options) (provider, error) {
+	switch options.Settings.Provider {
+	case "tailscale":
+		return funnel(options)
+	case "cloudflared":
+		return cloudflared(options).provider()
+	case "ngrok":
+		return ngrok(options).provider()
+	}
+	return nil, fmt.Errorf("%q is not a tunnel that CodeHands can open; use tailscale, cloudflared or ngrok, or run your own and set publicUrl", options.Settings.Provider)
+}
+
+func (t *Tunnel) supervise(ctx context.Context, hold provider) {
+	for pause := firstRetry; ; pause = min(2*pause, slowestRetry) {
+		started := time.Now()
+		err := hold(ctx, t.report)
+		if ctx.Err() != nil {
+			return
+		}
+		t.report(Status{Message: err.Error(), Failed: true})
+		if time.Since(started) > slowestRetry {
+			pause = firstRetry
+		}
+		if !sleep(ctx, pause) {
+			return
+		}
+	}
+}
+
+func (t *Tunnel) report(status Status) {
+	status.Provider = t.options.Settings.Provider
+	t.mu.Lock()
+	changed := status != t.status
+	t.status = status
+	t.mu.Unlock()
+	if changed && t.options.Changed != nil {
+		t.options.Changed(status)
+	}
+}
+
+// Status returns the present state.
+func (t *Tunnel) Status() Status {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.status
+}
+
+// Close takes the address down and waits until that is done.
+func (t *Tunnel) Close() {
+	t.stop()
+	t.running.Wait()
+}
+
+// sleep reports false if ctx ended first.
+func sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(pause):
+		return true
+	}
+}
