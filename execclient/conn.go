@@ -1,0 +1,170 @@
+// Package execclient speaks to Codex exec-server. A Conn makes typed calls, a
+// Supervisor keeps a machine's shared server running, and Conn.StartSandbox
+// starts a second server inside Codex's sandbox.
+//
+// It decides nothing: callers pass paths and commands that policy has checked.
+// contract_test.go pins each behaviour of the server that this package relies on.
+package execclient
+
+import (
+	"context"
+	stdjson "encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
+	"github.com/sourcegraph/jsonrpc2"
+
+	"codehands/policy"
+)
+
+// serverArgs start exec-server. A call that blocks, such as a write to a
+// process that does not read, holds one of the request slots.
+var serverArgs = []string{"exec-server", "--listen", "stdio", "--concurrent-requests", "256"}
+
+// Info is what a server says of its machine.
+type Info struct {
+	Version string
+	System  policy.System
+	Home    string
+	Shell   string
+	// CodexRoot holds bin/codex and the programs that ship with it.
+	CodexRoot string
+}
+
+// Conn is a connection to one exec-server. It is safe for concurrent use.
+type Conn struct {
+	Info Info
+
+	rpc       *jsonrpc2.Conn
+	lastID    atomic.Uint64
+	codexHome string
+	gone      <-chan struct{} // closed when a shared server's process has ended
+	// passEnv hands the server's own variables to its processes. Inside a
+	// sandbox they name its proxy.
+	passEnv bool
+
+	delivering sync.Mutex // no output follows the news that a process is lost
+
+	mu        sync.Mutex
+	results   map[uint64][]byte // by request id, while its caller waits
+	processes map[string]*Process
+	bodies    map[string]*HTTPResponse
+}
+
+// connect shakes hands with the server at the other end of pipe, and closes
+// pipe when the connection ends.
+func connect(ctx context.Context, pipe io.ReadWriteCloser, codexHome string) (*Conn, error) {
+	c := &Conn{codexHome: codexHome, results: map[uint64][]byte{}, processes: map[string]*Process{}, bodies: map[string]*HTTPResponse{}}
+	lines := newStream(c, pipe)
+	handler := jsonrpc2.AsyncHandler(jsonrpc2.HandlerWithError(c.answer))
+	c.rpc = jsonrpc2.NewConn(context.WithoutCancel(ctx), lines, handler, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	go c.abandonWhenDone()
+	if err := c.initialize(ctx); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Conn) initialize(ctx context.Context) error {
+	params := struct {
+		ClientName string `json:"clientName"`
+	}{"codehands"}
+	var result struct {
+		Environment struct {
+			Version  string        `json:"executorVersion"`
+			System   policy.System `json:"platformOs"`
+			Home     fileURI       `json:"userHomeDir"`
+			PathDirs []fileURI     `json:"prependPathDirs"`
+			Shell    struct {
+				Path string `json:"path"`
+			} `json:"shell"`
+		} `json:"environmentInfo"`
+	}
+	if err := c.call(ctx, "initialize", params, &result); err != nil {
+		return err
+	}
+	found := result.Environment
+	c.Info = Info{Version: found.Version, System: found.System, Home: string(found.Home), Shell: found.Shell.Path}
+	if len(found.PathDirs) > 0 {
+		c.Info.CodexRoot = found.System.Parent(string(found.PathDirs[0]))
+	}
+	// The only notification ever sent: any other one ends the connection.
+	return c.rpc.Notify(ctx, "initialized", struct{}{})
+}
+
+// call sends one request. It decodes the reply into result unless that is nil.
+func (c *Conn) call(ctx context.Context, method string, params, result any) error {
+	encoded, err := json.Marshal(params)
+	if err != nil {
+		return fmt.Errorf("%s: %w", method, err)
+	}
+	if len(encoded) > maxRequestBytes {
+		return errRequestTooLarge
+	}
+	id := c.lastID.Add(1)
+	c.mu.Lock()
+	c.results[id] = nil
+	c.mu.Unlock()
+
+	waiter, err := c.rpc.DispatchCall(ctx, method, nil, jsonrpc2.PickID(jsonrpc2.ID{Num: id}), jsonrpc2.ExtraField("params", stdjson.RawMessage(encoded)))
+	if err == nil {
+		err = waiter.Wait(ctx, nil)
+	}
+
+	c.mu.Lock()
+	reply := c.results[id]
+	delete(c.results, id)
+	c.mu.Unlock()
+	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+		return &serverError{refusal}
+	} else if err != nil && ctx.Err() != nil {
+		return errTimeout
+	} else if err != nil {
+		return ErrLost
+	}
+	if result == nil {
+		return nil
+	}
+	return json.Unmarshal(reply, result)
+}
+
+// Done is closed when the connection has ended.
+func (c *Conn) Done() <-chan struct{} { return c.rpc.DisconnectNotify() }
+
+// Alive reports whether the connection has not ended yet.
+func (c *Conn) Alive() bool { return !isClosed(c.Done()) }
+
+// Close ends the server and its processes.
+func (c *Conn) Close() { _ = c.rpc.Close() } // fails only when already closed
+
+// abandonWhenDone tells everything that waits on the server that it is gone.
+func (c *Conn) abandonWhenDone() {
+	<-c.Done()
+	c.delivering.Lock()
+	defer c.delivering.Unlock()
+	c.mu.Lock()
+	processes, bodies := c.processes, c.bodies
+	c.processes, c.bodies = map[string]*Process{}, map[string]*HTTPResponse{}
+	c.mu.Unlock()
+	for _, process := range processes {
+		process.lose()
+	}
+	for _, response := range bodies {
+		response.finish(ErrLost)
+	}
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}

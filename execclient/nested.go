@@ -1,0 +1,130 @@
+package execclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"codehands/policy"
+)
+
+// stallTimeout is how long a server may leave its input unread, or its client
+// its output, before the connection counts as dead.
+const stallTimeout = 30 * time.Second
+
+// Codex returns the path of the server's own binary.
+func (i Info) Codex() string { return i.program("bin/codex") }
+
+// Ripgrep returns the path of the rg that ships with Codex.
+func (i Info) Ripgrep() string { return i.program("codex-path/rg") }
+
+func (i Info) program(name string) string {
+	if i.System == policy.Windows {
+		name += ".exe"
+	}
+	return i.CodexRoot + "/" + name
+}
+
+// Nested starts another server as a process of this one, with this one's
+// variables and env over them. Inside a sandbox it is inside that sandbox too.
+func (c *Conn) Nested(ctx context.Context, env policy.Env) (*Conn, error) {
+	inherited := policy.Env{"CODEX_HOME": c.codexHome}.With(env)
+	return c.nest(ctx, Command{Dir: c.Info.CodexRoot, Env: inherited, InheritEnv: true}, confinement{})
+}
+
+func (c *Conn) nest(ctx context.Context, command Command, confined confinement) (*Conn, error) {
+	command.Argv, command.Stdin = append([]string{c.Info.Codex()}, serverArgs...), true
+	pipe := &processPipe{chunks: make(chan []byte, 64), closed: make(chan struct{})}
+	var err error
+	if pipe.process, err = c.start(ctx, command, confined, pipe.receive); err != nil {
+		return nil, err
+	}
+	inner, err := connect(ctx, pipe, command.Env["CODEX_HOME"])
+	if err != nil {
+		return nil, pipe.stderr.explain(err)
+	}
+	// A sandboxed server's word about the machine is worth nothing.
+	inner.Info, inner.passEnv = c.Info, c.passEnv || confined.Sandbox != nil
+	return inner, nil
+}
+
+// processPipe joins the input and output of a process into one stream.
+type processPipe struct {
+	process *Process
+	chunks  chan []byte
+	unread  []byte
+	stderr  lastWords
+	closed  chan struct{}
+	closing sync.Once
+}
+
+func (p *processPipe) receive(stream Stream, chunk []byte) {
+	if stream == Stderr {
+		_, _ = p.stderr.Write(chunk)
+		return
+	}
+	select {
+	case p.chunks <- chunk:
+	case <-p.closed:
+	}
+}
+
+func (p *processPipe) Read(into []byte) (int, error) {
+	for len(p.unread) == 0 {
+		select {
+		case p.unread = <-p.chunks:
+		case <-p.closed:
+			return 0, io.EOF
+		case <-p.process.Closed():
+			if len(p.chunks) == 0 {
+				return 0, io.EOF
+			}
+		}
+	}
+	n := copy(into, p.unread)
+	p.unread = p.unread[n:]
+	return n, nil
+}
+
+func (p *processPipe) Write(line []byte) (int, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), stallTimeout)
+	defer cancel()
+	return len(line), p.process.Write(ctx, line)
+}
+
+func (p *processPipe) Close() error {
+	p.closing.Do(func() {
+		close(p.closed)
+		go p.process.kill()
+	})
+	return nil
+}
+
+// lastWords keeps the end of a server's standard error, to say why it died.
+type lastWords struct {
+	mu   sync.Mutex
+	text []byte
+}
+
+func (w *lastWords) Write(chunk []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.text = append(w.text, chunk...)
+	w.text = w.text[max(0, len(w.text)-1024):]
+	return len(chunk), nil
+}
+
+func (w *lastWords) explain(err error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if words := strings.TrimSpace(strings.ToValidUTF8(string(w.text), "")); words != "" {
+		return fmt.Errorf("it said %q", words)
+	} else if errors.Is(err, ErrLost) {
+		return errors.New("it ended without a word")
+	}
+	return err
+}

@@ -1,0 +1,90 @@
+package execclient
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"strings"
+
+	"codehands/policy"
+	"codehands/policy/fault"
+)
+
+const (
+	maxRunStdout = 32 << 20
+	maxRunStderr = 16 << 10
+	systemPath   = "/usr/bin:/bin:/usr/sbin:/sbin:/run/current-system/sw/bin"
+)
+
+// SystemCommand runs one of the system's own POSIX tools, never one that a
+// project or the owner's PATH could supply.
+func SystemCommand(argv ...string) Command {
+	return Command{Argv: argv, Dir: "/", Env: policy.Env{"PATH": systemPath, "LC_ALL": "C"}}
+}
+
+// Output is how a short helper process ended.
+type Output struct {
+	ExitCode int
+	Stdout   []byte
+	Stderr   []byte // only its start
+}
+
+// Err returns an error with the process's own words unless it succeeded.
+func (o Output) Err() error {
+	if o.ExitCode == 0 {
+		return nil
+	}
+	return fault.New(fault.Failed, "%s (exit code %d)", strings.TrimSpace(string(o.Stderr)), o.ExitCode)
+}
+
+// Run runs a helper process to its end. A non-zero exit is not an error.
+func (c *Conn) Run(ctx context.Context, command Command) (Output, error) {
+	var stdout boundedBuffer
+	output, err := c.Pipe(ctx, command, &stdout)
+	output.Stdout = stdout.Bytes()
+	return output, err
+}
+
+// Pipe is Run with the standard output sent to a writer, which must never call
+// the server. An error from the writer ends the process and is returned.
+func (c *Conn) Pipe(ctx context.Context, command Command, stdout io.Writer) (Output, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var output Output
+	var writeErr error
+	process, err := c.Start(ctx, command, func(stream Stream, chunk []byte) {
+		if stream == Stderr {
+			output.Stderr = append(output.Stderr, chunk[:min(len(chunk), maxRunStderr-len(output.Stderr))]...)
+		} else if writeErr == nil {
+			if _, writeErr = stdout.Write(chunk); writeErr != nil {
+				stop(writeErr)
+			}
+		}
+	})
+	if err != nil {
+		return Output{}, err
+	}
+	select {
+	case <-process.Closed():
+		output.ExitCode, err = process.Result()
+	case <-ctx.Done():
+		c.delivering.Lock() // nothing is written once this returns
+		process.forget()
+		c.delivering.Unlock()
+		go process.kill()
+		err = errTimeout
+	}
+	if writeErr != nil {
+		return output, writeErr
+	}
+	return output, err
+}
+
+type boundedBuffer struct{ bytes.Buffer }
+
+func (b *boundedBuffer) Write(chunk []byte) (int, error) {
+	if b.Len()+len(chunk) > maxRunStdout {
+		return 0, fault.New(fault.TooLarge, "a helper printed more than %d MB; narrow the request", maxRunStdout>>20)
+	}
+	return b.Buffer.Write(chunk)
+}

@@ -1,0 +1,136 @@
+package execclient
+
+import (
+	"bufio"
+	"bytes"
+	stdjson "encoding/json"
+	"errors"
+	"io"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+const (
+	// The server hangs up on a line over 64 MiB, and a line to a sandbox grows
+	// by a third on its way through the shared server.
+	maxRequestBytes = 45 << 20
+	// The server does not bound its replies, and one inside a sandbox is no
+	// more trusted than the commands beside it.
+	maxReplyBytes = 48 << 20
+)
+
+// stream frames messages as lines for jsonrpc2. That library decodes each
+// message four times, which would cost more than the server's own work. So
+// results and output are taken out here, and it sees only their envelopes.
+type stream struct {
+	conn  *Conn
+	pipe  io.ReadWriteCloser
+	lines *bufio.Reader
+}
+
+func newStream(conn *Conn, pipe io.ReadWriteCloser) *stream {
+	return &stream{conn: conn, pipe: pipe, lines: bufio.NewReaderSize(pipe, 64<<10)}
+}
+
+type message struct {
+	ID     jsontext.Value `json:"id"`
+	Method string         `json:"method"`
+	Params event          `json:"params"`
+	Result jsontext.Value `json:"result"`
+}
+
+// event holds the fields of every notification that is used.
+type event struct {
+	ProcessID string `json:"processId"`
+	Stream    Stream `json:"stream"`
+	Chunk     []byte `json:"chunk"`
+	ExitCode  int    `json:"exitCode"`
+	RequestID string `json:"requestId"`
+	Delta     []byte `json:"deltaBase64"`
+	Done      bool   `json:"done"`
+	Error     string `json:"error"`
+}
+
+func (s *stream) ReadObject(into any) error {
+	envelope, err := s.nextEnvelope()
+	if err != nil {
+		return err
+	}
+	return into.(stdjson.Unmarshaler).UnmarshalJSON(envelope)
+}
+
+func (s *stream) nextEnvelope() ([]byte, error) {
+	for {
+		line, err := s.readLine()
+		if err != nil {
+			return nil, err
+		}
+		var m message
+		if err := json.Unmarshal(line, &m); err != nil {
+			return nil, err
+		}
+		switch {
+		case m.ID == nil:
+			s.conn.deliver(m.Method, m.Params)
+		case m.Result == nil:
+			return line, nil
+		default:
+			s.conn.keepResult(m.ID, m.Result)
+			return bytes.Join([][]byte{[]byte(`{"id":`), m.ID, []byte(`,"result":0}`)}, nil), nil
+		}
+	}
+}
+
+// readLine returns bytes that are valid until the next call.
+func (s *stream) readLine() ([]byte, error) {
+	line, err := s.lines.ReadSlice('\n')
+	var long []byte
+	for errors.Is(err, bufio.ErrBufferFull) && len(long) < maxReplyBytes {
+		long = append(long, line...)
+		line, err = s.lines.ReadSlice('\n')
+	}
+	if long != nil {
+		return append(long, line...), err
+	}
+	return line, err
+}
+
+func (s *stream) WriteObject(m any) error {
+	line, err := m.(stdjson.Marshaler).MarshalJSON()
+	if err != nil {
+		return err
+	}
+	if _, err = s.pipe.Write(append(line, '\n')); err != nil {
+		_ = s.pipe.Close() // half a line may have gone out, so nothing can follow it
+	}
+	return err
+}
+
+func (s *stream) Close() error { return s.pipe.Close() }
+
+func (c *Conn) keepResult(id, result jsontext.Value) {
+	number, _ := strconv.ParseUint(string(id), 10, 64) // nobody waits for id 0
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, waiting := c.results[number]; waiting {
+		c.results[number] = result
+	}
+}
+
+// deliver passes a notification to whoever it is about. It runs on the reading
+// goroutine, which keeps output in order and slows a flood at its source.
+func (c *Conn) deliver(method string, e event) {
+	c.delivering.Lock()
+	defer c.delivering.Unlock()
+	c.mu.Lock()
+	process, response := c.processes[e.ProcessID], c.bodies[e.RequestID]
+	c.mu.Unlock()
+	switch {
+	case process != nil:
+		process.handle(method, e)
+	case response != nil:
+		response.handle(e)
+	}
+}

@@ -1,0 +1,108 @@
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Env is a set of environment variables.
+type Env map[string]string
+
+// CertificateVariables name the files of a company's own certificate authority.
+var CertificateVariables = []string{
+	"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE",
+	"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "CARGO_HTTP_CAINFO",
+}
+
+// ProxyVariables name the owner's own proxy.
+var ProxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
+
+// harmlessVariables describe the machine and hold no credentials.
+var harmlessVariables = []string{
+	"PATH", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "DEVELOPER_DIR", "SDKROOT",
+	"PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN",
+	"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMDATA",
+	"PSMODULEPATH", "USERNAME", "OS", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS",
+}
+
+// sessionVariables lead to the owner's files, agents and desktop, so only
+// commands that may leave the sandbox get them.
+var sessionVariables = []string{
+	"HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA",
+	"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "CARGO_HOME", "GOPATH",
+	"SSH_AUTH_SOCK", "GNUPGHOME", "DOCKER_HOST", "DOCKER_CONTEXT", "KUBECONFIG",
+	"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS",
+}
+
+// Only returns the variables with the given names, in either case.
+func (e Env) Only(names ...string) Env {
+	kept := Env{}
+	for name, value := range e {
+		if slices.Contains(names, strings.ToUpper(name)) {
+			kept[name] = value
+		}
+	}
+	return kept
+}
+
+// With returns a copy of e with each of the others laid over it in turn.
+func (e Env) With(others ...Env) Env {
+	merged := make(Env, len(e))
+	maps.Copy(merged, e)
+	for _, other := range others {
+		maps.Copy(merged, other)
+	}
+	return merged
+}
+
+// baseEnv is what every command gets of the owner's login environment, set up
+// so that no pager, editor or password prompt waits for a person.
+func baseEnv(login Env) Env {
+	defaults := Env{"LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
+	unattended := Env{
+		"PAGER": "cat", "GIT_PAGER": "cat", "EDITOR": "false", "VISUAL": "false", "GIT_EDITOR": "true",
+		"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never",
+	}
+	return defaults.With(login.Only(slices.Concat(harmlessVariables, CertificateVariables, toolchainVariables())...), unattended)
+}
+
+// UnconfinedEnv is the environment of a command that runs outside the sandbox.
+func UnconfinedEnv(login Env) Env {
+	return baseEnv(login).With(login.Only(slices.Concat(sessionVariables, ProxyVariables)...))
+}
+
+// ConfinedEnv is the environment of a sandboxed command, whose home and
+// temporary folder are the workspace's private ones.
+func ConfinedEnv(system System, login Env, home, temp string) Env {
+	const ownLoopback = "localhost,127.0.0.1,::1" // Codex would add private ranges, cutting off company mirrors
+	private := Env{"HOME": home, "TMPDIR": temp, "NO_PROXY": ownLoopback, "NPM_CONFIG_NOPROXY": ownLoopback, "BUNDLE_NO_PROXY": ownLoopback}
+	if system == Windows {
+		return baseEnv(login).With(private, Env{
+			"USERPROFILE": home, "APPDATA": home + "/AppData/Roaming", "LOCALAPPDATA": home + "/AppData/Local", "TEMP": temp, "TMP": temp,
+		})
+	}
+	return baseEnv(login).With(private, Env{"no_proxy": ownLoopback, "npm_config_noproxy": ownLoopback})
+}
+
+// SplitPath returns the absolute folders in PATH values, in order and once
+// each. A relative one would let a project supply its own git.
+func (s System) SplitPath(values ...string) []string {
+	var folders []string
+	for folder := range strings.SplitSeq(strings.Join(values, s.pathSeparator()), s.pathSeparator()) {
+		if s.IsAbs(folder) && !slices.Contains(folders, s.Clean(folder)) {
+			folders = append(folders, s.Clean(folder))
+		}
+	}
+	return folders
+}
+
+// JoinPath makes a PATH value.
+func (s System) JoinPath(folders []string) string { return strings.Join(folders, s.pathSeparator()) }
+
+func (s System) pathSeparator() string {
+	if s == Windows {
+		return ";"
+	}
+	return ":"
+}
