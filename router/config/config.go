@@ -70,6 +70,7 @@ type Machine struct {
 
 // MCPServer is a mounted server, in Claude Desktop's form.
 type MCPServer struct {
+	Type    string            `json:"type"` // optional; Command or URL decides
 	Command string            `json:"command"`
 	Args    []string          `json:"args"`
 	Env     map[string]string `json:"env"`
