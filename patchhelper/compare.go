@@ -26,12 +26,42 @@ type comparison struct {
 // compareLines returns the changes that turn before into after, in order.
 func compareLines(before, after []string) []change {
 	c := comparison{before: before, after: after, retries: (len(before) + len(after)) / lcsReach}
-	for _, rough := range c.shortest(change{End: len(before), ReplEnd: len(after)}) {
+	head, tail := sharedEnds(before, after)
+	for _, rough := range c.shortest(change{Start: head, End: len(before) - tail, ReplStart: head, ReplEnd: len(after) - tail}) {
 		for _, piece := range c.cutAtUniqueLines(rough) {
 			c.refine(piece)
 		}
 	}
 	return c.changes
+}
+
+// sharedEnds returns how many items at the start, and then at the end, are the same in both.
+func sharedEnds[T comparable](a, b []T) (head, tail int) {
+	shorter := min(len(a), len(b))
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	return head, tail
+}
+
+// pairLines returns, for each line of after, the line of before that it keeps
+// or takes the place of. An added line gets the one before it, which may be -1.
+func pairLines(before, after []string) []int {
+	pairs := make([]int, 0, len(after))
+	shift := 0
+	for _, c := range compareLines(before, after) {
+		for len(pairs) < c.ReplEnd {
+			pairs = append(pairs, min(len(pairs)+shift, c.End-1))
+		}
+		shift = c.End - c.ReplEnd
+	}
+	for len(pairs) < len(after) {
+		pairs = append(pairs, len(pairs)+shift)
+	}
+	return pairs
 }
 
 func isOneSided(c change) bool { return c.Start == c.End || c.ReplStart == c.ReplEnd }

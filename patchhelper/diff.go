@@ -68,6 +68,9 @@ func sharedEdges(a, b []byte) (head, tail int) {
 	for head+block <= shorter && bytes.Equal(a[head:head+block], b[head:head+block]) {
 		head += block
 	}
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
 	for head+tail+block <= shorter && bytes.Equal(a[len(a)-tail-block:len(a)-tail], b[len(b)-tail-block:len(b)-tail]) {
 		tail += block
 	}

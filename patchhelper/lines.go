@@ -1,6 +1,7 @@
 package patchhelper
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -66,24 +67,15 @@ func keepEndings(previous, next string) string {
 	before, after := splitLines(previous), splitLines(next)
 	ending := endingOf(before[0])
 	var out strings.Builder
-	write := func(model int, line string) {
-		if model >= 0 && endingOf(before[model]) != "" {
-			ending = endingOf(before[model])
-		}
-		out.WriteString(withoutEnding(line))
-		if endingOf(line) != "" {
+	for i, pair := range pairLines(withoutEndings(before), withoutEndings(after)) {
+		ending = cmp.Or(endingOf(before[max(pair, 0)]), ending)
+		out.WriteString(withoutEnding(after[i]))
+		if endingOf(after[i]) != "" {
 			out.WriteString(ending)
-		}
-	}
-	end := change{Start: len(before), End: len(before), ReplStart: len(after), ReplEnd: len(after)}
-	position := 0
-	for _, c := range append(compareLines(withoutEndings(before), withoutEndings(after)), end) {
-		for ; position < c.ReplStart; position++ {
-			write(position+c.Start-c.ReplStart, after[position])
-		}
-		for ; position < c.ReplEnd; position++ {
-			write(min(position+c.Start-c.ReplStart, c.End-1), after[position])
 		}
 	}
 	return out.String()
 }
+
+// lineNumber returns the number, from 1, of the line that holds offset.
+func lineNumber(text string, offset int) int { return strings.Count(text[:offset], lf) + 1 }

@@ -1,0 +1,143 @@
+package patchhelper
+
+import (
+	"strings"
+	"unicode"
+)
+
+const (
+	beginMarker  = "*** Begin Patch"
+	endMarker    = "*** End Patch"
+	addMarker    = "*** Add File:"
+	updateMarker = "*** Update File:"
+	deleteMarker = "*** Delete File:"
+	moveMarker   = "*** Move to:"
+	eofMarker    = "*** End of File"
+)
+
+// patchReader walks a patch line by line.
+type patchReader struct {
+	lines []string
+	at    int
+}
+
+func (r *patchReader) done() bool { return r.at >= len(r.lines) }
+
+// parseCodex reads from the line that begins the patch. What wraps it, such as a heredoc or a code fence, is ignored.
+func parseCodex(lines []string, begin int) ([]FilePatch, error) {
+	end := len(lines) - 1
+	for end > begin && strings.TrimSpace(lines[end]) != endMarker {
+		end--
+	}
+	if end == begin {
+		return nil, malformed(len(lines)-1, "the patch stops without %q; send all of it", endMarker)
+	}
+	for i, line := range lines {
+		if (i < begin || i > end) && (strings.HasPrefix(line, "*** ") || strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "+")) {
+			return nil, malformed(i, "%q lies outside %q and %q; move it between them", Clip(line, 0, 80), beginMarker, endMarker)
+		}
+	}
+	r := patchReader{lines[:end], begin + 1}
+	var files []FilePatch
+	for !r.done() {
+		if line := strings.TrimSpace(r.lines[r.at]); line == "" || line == beginMarker || line == endMarker {
+			r.at++
+			continue
+		}
+		file, err := r.codexFile()
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	if len(files) == 0 {
+		return nil, malformed(end, "the patch names no file; add a line such as %q", updateMarker+" path")
+	}
+	return files, nil
+}
+
+// pathAfter consumes the current line if it is the marker and a path.
+func (r *patchReader) pathAfter(marker string) (string, bool) {
+	if r.done() {
+		return "", false
+	}
+	path, ok := strings.CutPrefix(strings.TrimSpace(r.lines[r.at]), marker)
+	if path = strings.TrimSpace(path); !ok || path == "" {
+		return "", false
+	}
+	r.at++
+	return path, true
+}
+
+func (r *patchReader) codexFile() (FilePatch, error) {
+	if path, ok := r.pathAfter(deleteMarker); ok {
+		return FilePatch{Operation: Delete, Path: path}, nil
+	}
+	if path, ok := r.pathAfter(addMarker); ok {
+		var content strings.Builder
+		for ; !r.done() && strings.HasPrefix(r.lines[r.at], "+"); r.at++ {
+			content.WriteString(r.lines[r.at][1:] + lf)
+		}
+		return FilePatch{Operation: Add, Path: path, Content: content.String()}, nil
+	}
+	if path, ok := r.pathAfter(updateMarker); ok {
+		return r.codexUpdate(path)
+	}
+	return FilePatch{}, malformed(r.at, "%q is not a file header; use %q, %q or %q with a path, and start every line of an added file with +",
+		Clip(r.lines[r.at], 0, 80), addMarker, updateMarker, deleteMarker)
+}
+
+func (r *patchReader) codexUpdate(path string) (FilePatch, error) {
+	file := FilePatch{Operation: Update, Path: path}
+	if target, ok := r.pathAfter(moveMarker); ok {
+		file.Operation, file.MovePath = Move, target
+	}
+	for !r.done() && !strings.HasPrefix(r.lines[r.at], "*** ") {
+		h, err := r.codexHunk()
+		if err != nil {
+			return file, err
+		}
+		if !isBlank(strings.Join(h.side(0), "")) || len(h.side(' ')) > 0 {
+			file.hunks = append(file.hunks, h)
+		}
+	}
+	if file.Operation == Update && !file.HasHunks() {
+		return file, malformed(r.at-1, "the update of %s has no hunk; add @@ and the lines to change", path)
+	}
+	return file, nil
+}
+
+func (r *patchReader) codexHunk() (hunk, error) {
+	var h hunk
+	first := r.at
+	for ; !r.done() && strings.HasPrefix(r.lines[r.at], "@@"); r.at++ {
+		if header, ok := parseHunkHeader(r.lines[r.at]); ok {
+			h.numbered, h.index = true, header.index
+		} else if anchor := strings.TrimRightFunc(strings.TrimPrefix(r.lines[r.at][2:], " "), unicode.IsSpace); anchor != "" {
+			h.anchors = append(h.anchors, anchor)
+		}
+	}
+	for ; !r.done() && !strings.HasPrefix(r.lines[r.at], "@@") && !strings.HasPrefix(r.lines[r.at], "*** "); r.at++ {
+		line, ok := parseHunkLine(r.lines[r.at])
+		if !ok {
+			return h, badHunkLine(r.at, r.lines[r.at])
+		}
+		h.lines = append(h.lines, line)
+	}
+	if len(h.lines) == 0 {
+		return h, malformed(first, "the hunk is empty; follow @@ with context, - and + lines")
+	}
+	if !r.done() && strings.TrimSpace(r.lines[r.at]) == eofMarker {
+		h.atEnd = true
+		r.at++
+	}
+	return h, nil
+}
+
+// parseHunkLine takes an empty line for blank context, since editors and models drop its space.
+func parseHunkLine(line string) (hunkLine, bool) {
+	if line == "" {
+		return hunkLine{' ', ""}, true
+	}
+	return hunkLine{line[0], line[1:]}, strings.IndexByte(" -+", line[0]) >= 0
+}

@@ -1,0 +1,146 @@
+package patchhelper
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"codehands/policy/fault"
+)
+
+// The codes for text that cannot be placed.
+const (
+	NoMatch        fault.Code = "NO_MATCH"
+	AmbiguousMatch fault.Code = "AMBIGUOUS_MATCH"
+)
+
+const (
+	maxEdits       = 256
+	maxResultBytes = 64 << 20
+	maxPlacesShown = 8
+)
+
+// Edit replaces literal text.
+type Edit struct {
+	OldText, NewText string
+	ReplaceAll       bool
+}
+
+// span is the bytes [start, end) of a text.
+type span struct{ start, end int }
+
+// ApplyEdits applies the edits in order, each to the result of the one before.
+// LF and CRLF match each other. The notes say what was not done to the letter.
+func ApplyEdits(text string, edits []Edit) (edited string, notes []string, err error) {
+	if len(edits) == 0 || len(edits) > maxEdits {
+		return "", nil, fault.New(fault.InvalidArgument, "edits has %d items; pass 1 to %d", len(edits), maxEdits)
+	}
+	for i, edit := range edits {
+		var note string
+		if text, note, err = edit.apply(text); err != nil {
+			return "", nil, fmt.Errorf("edits[%d]: %w", i, err)
+		}
+		if note != "" {
+			notes = append(notes, fmt.Sprintf("edits[%d]: %s", i, note))
+		}
+	}
+	return text, notes, nil
+}
+
+func (e Edit) apply(text string) (edited, note string, err error) {
+	if strings.HasPrefix(e.OldText, utf8Mark) && !strings.Contains(text, utf8Mark) {
+		e.OldText, e.NewText = e.OldText[len(utf8Mark):], strings.TrimPrefix(e.NewText, utf8Mark)
+	}
+	if e.OldText == "" {
+		if text == "" {
+			return e.NewText, "", nil
+		}
+		return "", "", fault.New(fault.InvalidArgument, "oldText is empty; to insert, quote a neighbouring line and repeat it in newText")
+	}
+	e.OldText = withEnding(e.OldText, lf)
+	view := text
+	if strings.Contains(e.OldText, lf) {
+		view = withEnding(text, lf)
+	}
+	if !strings.Contains(view, e.OldText) {
+		return e.applyLoosely(text)
+	}
+	if !e.ReplaceAll {
+		if starts := occurrences(view, e.OldText, maxPlacesShown+1); len(starts) > 1 {
+			return "", "", fault.New(AmbiguousMatch,
+				"oldText occurs more than once, at lines %s; include more of the surrounding lines, or set replaceAll", listLines(view, starts))
+		}
+	}
+	edited, err = e.replace(text, view)
+	return edited, "", err
+}
+
+// replace changes every occurrence. view is text, perhaps with LF for each CRLF.
+func (e Edit) replace(text, view string) (string, error) {
+	size := len(text) + strings.Count(view, e.OldText)*(len(e.NewText)-len(e.OldText))
+	if size > maxResultBytes {
+		return "", fault.New(fault.TooLarge, "the result would be over %d MB; replace less", maxResultBytes>>20)
+	}
+	if !strings.Contains(e.OldText, lf) && !strings.Contains(e.NewText, lf) {
+		return strings.ReplaceAll(text, e.OldText, e.NewText), nil
+	}
+	var out strings.Builder
+	out.Grow(max(size, 0))
+	hasCRLF := len(view) != len(text)
+	position, lineEnd, ending := 0, -1, ""
+	for {
+		kept, rest, found := strings.Cut(view, e.OldText)
+		if !found {
+			out.WriteString(text[position:])
+			return out.String(), nil
+		}
+		match := span{position + len(kept), position + len(kept) + len(e.OldText)}
+		if hasCRLF {
+			match.start = skipOver(text, position, kept)
+			match.end = skipOver(text, match.start, e.OldText)
+		}
+		if match.start > lineEnd { // once a line, however many matches it holds
+			line, _, _ := strings.Cut(text[match.start:], lf)
+			lineEnd, ending = match.start+len(line), endingNear(text, match.start)
+		}
+		out.WriteString(text[position:match.start])
+		out.WriteString(keepEndings(text[match.start:match.end], withEnding(e.NewText, ending)))
+		position, view = match.end, rest
+	}
+}
+
+// skipOver returns the offset in text just past part, which starts at offset and has LF where text may have CRLF.
+func skipOver(text string, offset int, part string) int {
+	for line := range strings.Lines(part) {
+		offset += len(line)
+		if strings.HasSuffix(line, lf) && text[offset-1] == '\r' {
+			offset++
+		}
+	}
+	return offset
+}
+
+// occurrences returns where the first few matches start, overlapping ones included.
+func occurrences(text, pattern string, limit int) []int {
+	var starts []int
+	for from := 0; len(starts) < limit; {
+		i := strings.Index(text[from:], pattern)
+		if i < 0 {
+			break
+		}
+		starts = append(starts, from+i)
+		from += i + 1
+	}
+	return starts
+}
+
+func listLines(text string, offsets []int) string {
+	var numbers []string
+	for _, offset := range offsets[:min(len(offsets), maxPlacesShown)] {
+		numbers = append(numbers, strconv.Itoa(lineNumber(text, offset)))
+	}
+	if len(offsets) > maxPlacesShown {
+		return strings.Join(numbers, ", ") + " and more"
+	}
+	return strings.Join(numbers, ", ")
+}

@@ -1,0 +1,182 @@
+package patchhelper
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"codehands/policy/fault"
+)
+
+// InvalidPatch is the code for a patch that cannot be parsed.
+const InvalidPatch fault.Code = "INVALID_PATCH"
+
+// Operation is what a patch does to a file.
+type Operation string
+
+// The operations.
+const (
+	Add    Operation = "add"
+	Update Operation = "update"
+	Delete Operation = "delete"
+	Move   Operation = "move"
+)
+
+// FilePatch is the part of a patch that concerns one file.
+type FilePatch struct {
+	Operation Operation
+	Path      string
+	MovePath  string
+	Content   string // of an added file
+	Mode      string // a new mode that a git diff asks for, such as 100755
+	hunks     []hunk
+}
+
+type hunk struct {
+	anchors []string // lines to pass, in order, before looking for the hunk
+	lines   []hunkLine
+	atEnd   bool
+
+	// Only a unified diff says these.
+	numbered                         bool
+	index                            int // of the first old line
+	oldUnterminated, newUnterminated bool
+}
+
+type hunkLine struct {
+	kind byte // ' ', '-' or '+'
+	text string
+}
+
+// side returns the hunk's lines but for those of one kind.
+func (h hunk) side(without byte) []string {
+	var lines []string
+	for _, line := range h.lines {
+		if line.kind != without {
+			lines = append(lines, line.text)
+		}
+	}
+	return lines
+}
+
+// Parse reads a patch in Codex's format or a unified diff.
+func Parse(patch string) ([]FilePatch, error) {
+	lines := splitLines(strings.TrimPrefix(patch, utf8Mark))
+	for i, line := range lines {
+		switch {
+		case strings.TrimSpace(line) == beginMarker:
+			return parseCodex(withoutEndings(lines), i)
+		case strings.HasPrefix(line, gitHeader) || isFileHeader(lines[i:]):
+			return parseUnified(lines, i)
+		}
+	}
+	return nil, fault.New(InvalidPatch, "this is not a patch; start with %q, or send a unified diff with --- and +++ lines", beginMarker)
+}
+
+func malformed(index int, format string, args ...any) error {
+	return fault.New(InvalidPatch, "line %d of the patch: %s", index+1, fmt.Sprintf(format, args...))
+}
+
+func badHunkLine(index int, line string) error {
+	return malformed(index, "%q is not a hunk line; start each with a space (context), - or +", Clip(line, 0, 80))
+}
+
+// HasHunks reports whether the patch looks at the file's text. A bare move or deletion does not.
+func (p FilePatch) HasHunks() bool { return len(p.hunks) > 0 }
+
+// Apply returns text with the patch's hunks applied. The notes say what was not done to the letter.
+func (p FilePatch) Apply(text string) (patched string, notes []string, err error) {
+	lines := splitLines(text)
+	placements, err := place(withoutEndings(lines), p.hunks)
+	if err != nil {
+		return "", nil, err
+	}
+	w := patchWriter{lines: lines, terminated: text == "" || strings.HasSuffix(text, lf)}
+	w.out.Grow(len(text) + len(text)/16)
+	slices.SortStableFunc(placements, func(a, b placement) int { return cmp.Compare(a.start, b.start) })
+	for _, at := range placements {
+		if at.tolerance != exactly {
+			notes = append(notes, fmt.Sprintf("hunk %d matched at line %d %s", at.number, at.start+1, at.tolerance))
+			at.hunk = at.reindented(withoutEndings(lines[at.start:at.end]))
+		}
+		w.apply(at)
+	}
+	patched = w.finish()
+	if p.Operation == Delete && patched != "" {
+		return "", nil, fault.New(NoMatch, "the file has lines that the diff does not remove; read it again, or use fs_remove")
+	}
+	return patched, notes, nil
+}
+
+// reindented gives added lines tabs if the hunk has spaces for the file's tabs,
+// and the reverse. Any other difference is more often a slip in the context.
+func (h hunk) reindented(actual []string) hunk {
+	indents := newIndenter(actual, h.side('+'), h.side('-'))
+	if !indents.swapsTabsAndSpaces() {
+		return h
+	}
+	h.lines = slices.Clone(h.lines)
+	for i, line := range h.lines {
+		if text, ok := indents.apply(line.text); ok && line.kind == '+' {
+			h.lines[i].text = text
+		}
+	}
+	return h
+}
+
+// patchWriter holds back each line's ending until it knows whether the line is the last.
+type patchWriter struct {
+	lines      []string
+	next       int
+	out        strings.Builder
+	pending    string
+	terminated bool
+}
+
+func (w *patchWriter) apply(at placement) {
+	w.copyUpTo(at.start)
+	replaced := w.next // the first removed line that no added line has yet taken the place of
+	for _, line := range at.lines {
+		switch line.kind {
+		case ' ':
+			w.copyUpTo(w.next + 1)
+			replaced = w.next
+		case '-':
+			w.next++
+		case '+':
+			w.write(line.text, min(replaced, w.next-1))
+			replaced++
+		}
+	}
+	if at.oldUnterminated || at.newUnterminated {
+		w.terminated = !at.newUnterminated
+	}
+}
+
+func (w *patchWriter) copyUpTo(end int) {
+	for ; w.next < end; w.next++ {
+		w.write(withoutEnding(w.lines[w.next]), w.next)
+	}
+}
+
+// write adds a line that ends as the original line at index neighbour does.
+func (w *patchWriter) write(text string, neighbour int) {
+	w.out.WriteString(w.pending)
+	w.out.WriteString(text)
+	w.pending = lf
+	for i := min(max(neighbour, 0), len(w.lines)-1); i >= 0; i-- {
+		if ending := endingOf(w.lines[i]); ending != "" {
+			w.pending = ending
+			return
+		}
+	}
+}
+
+func (w *patchWriter) finish() string {
+	w.copyUpTo(len(w.lines))
+	if w.terminated {
+		w.out.WriteString(w.pending)
+	}
+	return w.out.String()
+}
