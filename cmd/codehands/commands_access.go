@@ -1,8 +1,49 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"codehands/router/state"
+)
 
 // accessCommands manage credentials and approvals.
 func accessCommands() []*cobra.Command {
-	return nil
+	return []*cobra.Command{approvalsCommand(), approveCommand(), denyCommand(), clientsCommand(), tokenCommand(), passphraseCommand()}
+}
+
+// listingCommand prints what list returns, as text or with --json.
+func listingCommand[T any](name, short string, list func(*cobra.Command, state.Dir) ([]T, error), show func(io.Writer, []T)) *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   name,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE: withState(func(cmd *cobra.Command, dir state.Dir, _ []string) error {
+			items, err := list(cmd, dir)
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return json.NewEncoder(cmd.OutOrStdout()).Encode(items)
+			}
+			show(cmd.OutOrStdout(), items)
+			return nil
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	return command
+}
+
+// oneID requires exactly one argument, and names the command that lists the choices.
+func oneID(listedBy string) cobra.PositionalArgs {
+	return func(_ *cobra.Command, args []string) error {
+		if len(args) != 1 {
+			return fmt.Errorf("give one id; `codehands %s` lists them", listedBy)
+		}
+		return nil
+	}
 }
