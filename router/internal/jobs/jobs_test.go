@@ -271,14 +271,27 @@ func TestWaitFor(t *testing.T) {
 	go func() {
 		job.print("1%\r").print("2%\r").print(secret + "\n" + numbered(1, 60000) + "rea").print("dy now").exit()
 	}()
-	if !job.WaitFor(t.Context(), seq, regexp.MustCompile(`ready now`)) {
+	if !job.WaitFor(t.Context(), seq, regexp.MustCompile(`ready now`), "") {
 		t.Error("the pattern was missed")
 	}
-	if job.WaitFor(t.Context(), seq, regexp.MustCompile(`ready\n|hunter`)) {
+	if job.WaitFor(t.Context(), seq, regexp.MustCompile(`ready\n|hunter`), "") {
 		t.Error("matched a secret, or output from before the seq")
 	}
 	if strings.Contains(job.all(), "%") {
 		t.Error("waiting collected progress frames")
+	}
+}
+
+func TestEchoIsNotAnAnswer(t *testing.T) {
+	for shown, want := range map[string]string{
+		`say("do`:                         "",
+		"say(\"done\")\n>>> nex":          ">>> nex",
+		"say(\"done\")\ndone\n>>> next\n": "done\n>>> ",
+		"no echo: done":                   "no echo: done",
+	} {
+		if got := withoutEcho([]byte(shown), "say(\"done\")\nnext\n"); string(got) != want {
+			t.Errorf("%q became %q, want %q", shown, got, want)
+		}
 	}
 }
 

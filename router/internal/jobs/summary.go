@@ -13,13 +13,15 @@ type Summary struct {
 	Truncated [2]bool
 	// Highlights are the error-like lines among those that were left out.
 	Highlights []string
-	EndSeq     int64
+	// CutSeq is where the first thing was left out, or else EndSeq.
+	CutSeq, EndSeq int64
 }
 
 // Summarise returns each stream whole if it fits its limit, or else its start and end.
 func (r Reader) Summarise(stdoutLimit, stderrLimit int) Summary {
 	view := r.look()
 	summary := Summary{State: view.State, EndSeq: view.order.end().seq()}
+	summary.CutSeq = summary.EndSeq
 	var found highlights
 	for stream, limit := range [...]int{Stdout: stdoutLimit, Stderr: stderrLimit} {
 		stream, size := Stream(stream), view.order.end()[stream]
@@ -28,10 +30,11 @@ func (r Reader) Summarise(stdoutLimit, stderrLimit int) Summary {
 			continue
 		}
 		middle := r.middle(stream, size, limit)
-		summary.Truncated[stream] = true
+		cut := view.order.seqOf(stream, middle.from)
+		summary.Truncated[stream], summary.CutSeq = true, min(summary.CutSeq, cut)
 		summary.Text[stream] = fmt.Sprintf("%s\n[… %d bytes left out; process_read has them after seq %d, or use its grep …]\n%s",
 			strings.TrimSuffix(r.text(stream, extent{0, middle.from}), "\n"),
-			middle.to-middle.from, view.order.seqOf(stream, middle.from),
+			middle.to-middle.from, cut,
 			r.text(stream, extent{middle.to, size}))
 		found.collect(r, stream, middle)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"regexp"
+	"strings"
 	"time"
 )
 
@@ -50,30 +51,52 @@ func (r Reader) WaitForOutput(ctx context.Context, seq int64) {
 }
 
 // WaitFor waits until the masked output after seq matches pattern, or none can
-// follow. It reports whether it matched.
-func (r Reader) WaitFor(ctx context.Context, seq int64, pattern *regexp.Regexp) (matched bool) {
+// follow. It reports whether it matched. A terminal's echo of typed does not count.
+func (r Reader) WaitFor(ctx context.Context, seq int64, pattern *regexp.Regexp, typed string) (matched bool) {
+	if !r.TTY {
+		typed = ""
+	}
+	matches := func(text []byte) bool { return pattern.Match(withoutEcho(text, typed)) }
 	r.mu.Lock()
 	from := r.order.markAt(seq)
 	r.mu.Unlock()
 	r.waitUntil(ctx, func(state State) bool {
 		end := r.peek()
 		for _, stream := range streams {
-			matched = matched || r.scan(ctx, stream, &from[stream], end[stream], pattern)
+			matched = matched || r.scan(ctx, stream, &from[stream], end[stream], matches)
 		}
 		return matched || state.Closed()
 	})
 	return matched
 }
 
+func withoutEcho(text []byte, typed string) []byte {
+	if typed == "" {
+		return text
+	}
+	var rest []byte
+	for line := range strings.Lines(strings.ReplaceAll(typed, "\r\n", "\n")) {
+		if strings.HasPrefix(line, string(text[:min(len(text), len(line)+1)])) {
+			return rest // the echo is still arriving
+		}
+		before, after, echoed := bytes.Cut(text, []byte(line))
+		if !echoed {
+			break
+		}
+		rest, text = append(rest, before...), after
+	}
+	return append(rest, text...)
+}
+
 // scan searches up to end, and moves from to where the next scan should begin.
-func (r Reader) scan(ctx context.Context, stream Stream, from *int64, end int64, pattern *regexp.Regexp) bool {
+func (r Reader) scan(ctx context.Context, stream Stream, from *int64, end int64, matches func([]byte) bool) bool {
 	for *from < end && ctx.Err() == nil {
 		block := r.window(stream, extent{*from, end}, blockSize)
 		if block.isGap() {
 			*from = block.to
 			continue
 		}
-		if pattern.Match(r.masked(block)) {
+		if matches(r.masked(block)) {
 			return true
 		}
 		if older := block.raw()[:max(0, len(block.raw())-overlap)]; len(older) > 0 {
