@@ -50,17 +50,15 @@ func Tail(dir state.Dir, count int) ([]Record, *Reader, error) {
 	return records, reader, nil
 }
 
-// Follow passes each new record to show until ctx ends.
-func (r *Reader) Follow(ctx context.Context, show func(Record)) error {
+// Follow passes the new records, even if there are none, to show several times a second until ctx ends.
+func (r *Reader) Follow(ctx context.Context, show func([]Record)) error {
 	for tick := time.Tick(followInterval); ; {
 		select {
 		case <-ctx.Done():
 		case <-tick:
 		}
 		records, err := r.Next()
-		for _, record := range records {
-			show(record)
-		}
+		show(records)
 		if err != nil || ctx.Err() != nil {
 			return err
 		}

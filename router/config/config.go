@@ -34,6 +34,14 @@ type Workspace struct {
 	Env              map[string]string
 }
 
+// Location is the path, or machine:path.
+func (w Workspace) Location() string {
+	if w.Machine == "" {
+		return w.Path
+	}
+	return w.Machine + ":" + w.Path
+}
+
 // Sandbox is how a workspace's commands are confined.
 type Sandbox struct {
 	Enabled   bool

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"codehands/policy/guard"
 )
 
 // DefaultPort is where CodeHands listens unless told otherwise.
@@ -79,7 +81,8 @@ func (f *file) checkSettings(s settings, place ...any) error {
 }
 
 func checkBlocked(command string) error {
-	return unless(strings.TrimSpace(command) != "", "must be a command")
+	_, err := guard.Compile([]string{command})
+	return err
 }
 
 func (t Tunnel) check() error {

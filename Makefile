@@ -1,0 +1,56 @@
+# make start WORKSPACE=dir builds CodeHands and serves that folder. ARGS adds flags, as in ARGS="--tunnel tailscale".
+PREFIX  ?= $(HOME)/.local
+VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null | sed 's/^v//')
+
+BINARY       := bin/codehands$(shell go env GOEXE)
+LINT_VERSION := v2.15.0
+LINT_FOLDER  := .ci/tools/golangci-lint-$(LINT_VERSION)
+TEST_TOOLS   := .ci/node/node_modules/.installed
+
+export CGO_ENABLED := 0
+
+.PHONY: build start install test test-tools race lint cross bench soak dist clean
+
+build:
+	go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o $(BINARY) ./cmd/codehands
+
+# The shell reads WORKSPACE from the environment, so any folder name is safe.
+start: build
+	@exec $(BINARY) start $(ARGS) $${WORKSPACE:+-- "$$WORKSPACE"}
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 $(BINARY) "$(DESTDIR)$(PREFIX)/bin/"
+
+test: test-tools
+	go test -timeout 30m ./...
+
+race: test-tools
+	CGO_ENABLED=1 go test -race -timeout 60m ./...
+
+test-tools: $(TEST_TOOLS)
+
+$(TEST_TOOLS): .ci/node/package.json
+	cd .ci/node && npm install --no-package-lock --no-audit --no-fund --loglevel=error
+	touch $@
+
+lint: $(LINT_FOLDER)
+	$(LINT_FOLDER)/golangci-lint run ./...
+
+$(LINT_FOLDER):
+	GOBIN="$(CURDIR)/$@" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+cross:
+	for system in linux darwin windows; do GOOS=$$system go build ./... || exit; done
+
+bench: test-tools
+	go run ./cmd/bench $(ARGS)
+
+soak:
+	go run ./cmd/soak $(ARGS)
+
+dist:
+	go run ./cmd/dist -version '$(VERSION)' $(ARGS)
+
+clean:
+	rm -rf bin dist
