@@ -3,6 +3,7 @@ package execclient
 import (
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/go-json-experiment/json"
 	"github.com/sourcegraph/jsonrpc2"
@@ -19,12 +20,7 @@ type SandboxSpec struct {
 	// Launcher is a folder that no command can write, made by PrepareLauncher.
 	Launcher string
 	// Bwrap is the bubblewrap to use on Linux.
-	Bwrap string
-	// CodexHome is a folder that the profile lets the inner server write.
-	CodexHome string
-	// Env is for the inner server, and reaches the unconfined launcher on the
-	// way: nothing in it may come from a caller or a workspace.
-	Env    policy.Env
+	Bwrap  string
 	Decide HostDecider
 }
 
@@ -32,12 +28,18 @@ type SandboxSpec struct {
 // connects to that. Its processes share one loopback, keep their signal
 // handlers, and cost no more to start than unconfined ones.
 func (c *Conn) StartSandbox(ctx context.Context, spec SandboxSpec) (*Conn, error) {
-	command := Command{Dir: c.Info.CodexRoot, Env: spec.Env.With(policy.Env{"CODEX_HOME": spec.CodexHome})}
+	// These variables pass through the unconfined launcher, so none comes from a
+	// caller. The inner Codex home does not exist, so no command can fill it.
+	command := Command{Dir: c.Info.CodexRoot, Env: policy.Env{"CODEX_HOME": spec.Launcher + "/none"}}
 	mounts := spec.Profile.Mounts
-	if c.Info.System == policy.Linux {
-		command.Env, mounts = command.Env.With(bwrapEnv(spec)), nil
+	switch c.Info.System {
+	case policy.Linux:
+		command.Env, mounts = command.Env.With(bwrapEnv(spec)), []policy.Mount{{Path: c.Info.CodexRoot}}
+	case policy.Windows: // always this machine; no socket opens without it
+		command.Env["SYSTEMROOT"] = os.Getenv("SYSTEMROOT")
+	case policy.MacOS:
 	}
-	confined := confine(append(mounts[:len(mounts):len(mounts)], policy.Mount{Path: c.Info.CodexRoot}), spec.Profile.Network, c.Info)
+	confined := confine(mounts, spec.Profile.Network, c.Info)
 	confined.decide = spec.Decide
 	return c.nest(ctx, command, confined)
 }

@@ -91,10 +91,22 @@ func (s *stream) readLine() ([]byte, error) {
 		long = append(long, line...)
 		line, err = s.lines.ReadSlice('\n')
 	}
-	if long != nil {
+	if errors.Is(err, bufio.ErrBufferFull) {
+		return s.skipOversized(long)
+	} else if long != nil {
 		return append(long, line...), err
 	}
 	return line, err
+}
+
+// skipOversized drops the rest of a reply and fails only the call that it answers.
+func (s *stream) skipOversized(start []byte) ([]byte, error) {
+	err := bufio.ErrBufferFull
+	for errors.Is(err, bufio.ErrBufferFull) {
+		_, err = s.lines.ReadSlice('\n')
+	}
+	id, _, _ := bytes.Cut(start, []byte(","))
+	return append(id, `,"error":{"code":0,"message":"the answer is too large; ask for a part of it"}}`...), err
 }
 
 func (s *stream) WriteObject(m any) error {

@@ -12,7 +12,7 @@ type Access int
 const (
 	Readable Access = iota
 	Writable
-	Locked     // read-only inside a writable folder
+	Locked     // read-only, even inside a writable folder
 	HiddenFile // unreadable inside a readable folder
 	HiddenDir
 )
@@ -97,7 +97,7 @@ func (p *Profile) add(system System, mount Mount) {
 	switch {
 	case mount.Access == Readable && exposed:
 		return
-	case mount.Access == Locked && (!exposed || around.Access != Writable):
+	case mount.Access == Locked && exposed && around.Access != Writable:
 		return
 	case mount.Access >= HiddenFile && !exposed:
 		return

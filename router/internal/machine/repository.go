@@ -1,0 +1,121 @@
+package machine
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"codehands/execclient"
+	"codehands/policy"
+)
+
+// repository is a workspace's git folders as they were when its sandbox started.
+type repository struct {
+	mounts []policy.Mount
+	// watched are the paths whose protection a replacement would undo, since a
+	// mount stays with the file that was replaced.
+	watched []string
+	stamps  []execclient.Metadata
+}
+
+func (s *survey) findRepository(ctx context.Context, scope policy.Scope) (repository, error) {
+	dotGit := scope.Root + "/.git"
+	gitDir := dotGit
+	if found, _ := s.conn.Metadata(ctx, dotGit); found.IsFile {
+		gitDir = s.linkedGitDir(ctx, scope.Root)
+	}
+	repo := repository{watched: []string{dotGit}}
+	if gitDir != "" {
+		if gitDir != dotGit {
+			repo.watched = append(repo.watched, gitDir)
+		}
+		repo.watched = append(repo.watched, gitDir+"/hooks", gitDir+"/config", gitDir+"/config.worktree")
+		if config, _ := s.conn.Metadata(ctx, gitDir+"/config"); config.IsFile && !scope.ReadOnly {
+			_ = s.conn.CreateDirectory(ctx, gitDir+"/hooks", false) // only what exists can be locked
+		}
+	}
+	var err error
+	repo.stamps, err = stamp(ctx, s.conn, repo.watched)
+	for i, found := range repo.stamps {
+		mount := policy.Mount{Path: repo.watched[i], Access: policy.Locked, Contested: true}
+		if mount.Path == gitDir {
+			mount.Access = policy.Writable
+		}
+		if found.IsFile || found.IsDirectory {
+			repo.mounts = append(repo.mounts, mount)
+		}
+	}
+	return repo, err
+}
+
+// stamp identifies the files at paths, as well as exec-server allows: it tells no inode.
+func stamp(ctx context.Context, conn *execclient.Conn, paths []string) ([]execclient.Metadata, error) {
+	lookups, err := conn.MetadataBatch(ctx, paths, false)
+	stamps := make([]execclient.Metadata, len(lookups))
+	for i, lookup := range lookups {
+		stamps[i] = lookup.Metadata
+		if lookup.IsDirectory && (path.Base(paths[i]) != "hooks" || lookup.CreatedAtMs != 0) {
+			stamps[i].ModifiedAtMs, stamps[i].Size = 0, 0 // these change with every file inside
+		}
+	}
+	return stamps, err
+}
+
+// linkedGitDir returns the shared git folder of a linked worktree or a
+// submodule, or "". A command can write a .git file that names any folder, so
+// that folder must name this workspace in return.
+func (s *survey) linkedGitDir(ctx context.Context, root string) string {
+	own := s.pathIn(ctx, root+"/.git", "gitdir:")
+	switch shared := s.System.Parent(s.System.Parent(own)); {
+	case own == "" || own == root:
+		return ""
+	case s.System.Contains(root, own), s.pathIn(ctx, own+"/config", "worktree =") == root:
+		return own
+	case path.Base(s.System.Parent(own)) == "worktrees" && s.pathIn(ctx, own+"/gitdir", "") == root+"/.git":
+		if head, _ := s.conn.Metadata(ctx, shared+"/HEAD"); head.IsFile {
+			return shared
+		}
+	}
+	return ""
+}
+
+// pathIn returns the real path named by a file's first line that starts with prefix.
+func (s *survey) pathIn(ctx context.Context, file, prefix string) string {
+	if found, _ := s.conn.Metadata(ctx, file); found.Size > 1<<20 {
+		return ""
+	}
+	text, _ := s.conn.ReadFile(ctx, file)
+	for line := range strings.Lines(string(text)) {
+		if named, ok := strings.CutPrefix(strings.TrimSpace(line), prefix); ok {
+			real, _ := s.conn.Canonicalize(ctx, s.System.Join(s.System.Parent(file), strings.TrimSpace(named)))
+			return real
+		}
+	}
+	return ""
+}
+
+// carriedGitSettings decide who commits and what is committed. None names a program or holds a credential.
+const carriedGitSettings = `^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile)|pull\.(rebase|ff)|safe\.directory)$`
+
+// gitConfig returns a config file with the owner's identity as it applies in
+// the workspace, and shares their ignore file so that `git add` leaves out the same files.
+func (e *exposure) gitConfig(ctx context.Context, login *Login, root string) string {
+	answer, _ := e.ask(ctx, login, root, "git", "config", "--global", "--includes", "--null", "--get-regexp", carriedGitSettings)
+	ignoreFile := "~/.config/git/ignore"
+	config := "[include]\npath = /etc/gitconfig\n"
+	set := func(key, value string) {
+		section, name, _ := strings.Cut(key, ".")
+		config += "[" + section + "]\n" + name + ` = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + "\"\n"
+	}
+	for setting := range strings.SplitSeq(answer, "\x00") {
+		if key, value, ok := strings.Cut(setting, "\n"); key == "core.excludesfile" {
+			ignoreFile = value
+		} else if ok {
+			set(key, value)
+		}
+	}
+	if found, shared := e.share(ctx, ignoreFile); shared {
+		set("core.excludesfile", found.path)
+	}
+	return config
+}

@@ -1,0 +1,156 @@
+package machine
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"codehands/execclient"
+	"codehands/policy"
+	"codehands/policy/fault"
+	"codehands/router/config"
+)
+
+// Sandbox is a warm sandbox: a running exec-server that sees one workspace.
+type Sandbox struct {
+	*execclient.Conn
+	// Env is the environment of its commands, before the config's own.
+	Env     policy.Env
+	Profile policy.Profile
+
+	machine    *Machine
+	repository repository
+}
+
+// Folders are a workspace's private folders, in the machine's cache.
+type Folders struct {
+	Home, Temp string
+	settings   string // files that commands can read but not change
+}
+
+// PrivateFolders makes the private folders of the workspace at root. They
+// outlast its sandboxes, so that caches stay warm.
+func (m *Machine) PrivateFolders(ctx context.Context, root string) (Folders, error) {
+	s, err := m.survey(ctx)
+	if err != nil {
+		return Folders{}, err
+	}
+	dir := fmt.Sprintf("%s/sandboxes/%.6x", s.Cache, sha256.Sum256([]byte(m.options.State+"\x00"+root)))
+	folders := Folders{Home: dir + "/home", Temp: dir + "/tmp", settings: dir + "/settings"}
+	_ = s.conn.RemoveTree(ctx, folders.Temp) // what an earlier run left; usually nothing
+	for _, folder := range []string{folders.Home, folders.Temp, folders.settings} {
+		if err := s.conn.CreateDirectory(ctx, folder, true); err != nil {
+			return Folders{}, err
+		}
+	}
+	return folders, nil
+}
+
+// SandboxRequest describes the sandbox of one workspace.
+type SandboxRequest struct {
+	Scope    policy.Scope
+	Folders  Folders
+	Settings config.Sandbox
+	Decide   execclient.HostDecider
+}
+
+// StartSandbox starts a sandbox. It fails with NoSandbox if the machine cannot.
+func (m *Machine) StartSandbox(ctx context.Context, request SandboxRequest) (*Sandbox, error) {
+	login, err := m.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	bwrap, err := m.workingBwrap(ctx)
+	if err != nil {
+		return nil, err
+	}
+	launcher, err := m.launcher.Get(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s, err := m.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sandbox := &Sandbox{machine: m}
+	if err := sandbox.plan(ctx, s, login, request); err != nil {
+		return nil, err
+	}
+	sandbox.Conn, err = launcher.StartSandbox(ctx, s.spec(sandbox.Profile, bwrap, request.Decide))
+	if err != nil {
+		return nil, errors.Join(s.intact(), fault.New(execclient.Unavailable, "the sandbox for %s did not start: %v; call again, or ask the owner to run `codehands doctor`", request.Scope.Root, err))
+	}
+	return sandbox, nil
+}
+
+// plan decides what the sandbox sees and writes its settings files.
+func (b *Sandbox) plan(ctx context.Context, s *survey, login *Login, request SandboxRequest) (err error) {
+	folders := request.Folders
+	if b.repository, err = s.findRepository(ctx, request.Scope); err != nil {
+		return err
+	}
+	exposed := &exposure{survey: s, env: policy.Env{}}
+	exposed.shareToolchains(ctx, login)
+	exposed.hideSystemSecrets(ctx)
+	exposed.grant(ctx, []string{folders.settings}, policy.Readable)
+	exposed.grant(ctx, request.Settings.Readable, policy.Readable)
+	exposed.grant(ctx, request.Settings.Writable, policy.Writable)
+	if login.Helper != "" {
+		exposed.grant(ctx, []string{login.Helper}, policy.Readable)
+	}
+	network := policy.Proxied
+	if request.Settings.Network == config.NetworkOpen {
+		network = policy.HostNetwork
+		exposed.share(ctx, "/etc/resolv.conf") // often a link into /run
+		maps.Copy(exposed.env, login.Env.Only(policy.ProxyVariables...))
+	}
+	for variable, text := range map[string]string{"GIT_CONFIG_SYSTEM": exposed.gitConfig(ctx, login, request.Scope.Root), "NPM_CONFIG_GLOBALCONFIG": login.npmrc} {
+		exposed.env[variable] = folders.settings + "/" + variable
+		if err := s.conn.WriteFile(ctx, exposed.env[variable], []byte(text)); err != nil {
+			return err
+		}
+	}
+	b.Profile = policy.Layout{
+		Scope: request.Scope, Home: folders.Home, Temp: folders.Temp,
+		Git: b.repository.mounts, Extra: exposed.mounts, Links: exposed.links, Network: network,
+	}.Profile()
+	temp := folders.Temp
+	if s.System == policy.Linux {
+		temp = "/tmp" // the same folder, by a path short enough for sockets
+	}
+	b.Env = policy.ConfinedEnv(s.System, login.Env, folders.Home, temp).With(login.toolEnv, exposed.env)
+	return s.intact()
+}
+
+func (s *survey) spec(profile policy.Profile, bwrap string, decide execclient.HostDecider) execclient.SandboxSpec {
+	return execclient.SandboxSpec{Profile: profile, Launcher: s.Cache + "/launcher", Bwrap: bwrap, Decide: decide}
+}
+
+// findLauncher returns the server that starts sandboxes. Their proxies take the
+// owner's own proxy from its environment, and a router that a desktop app
+// started has none: then a second server gets the login shell's.
+func (m *Machine) findLauncher(ctx context.Context) (*execclient.Conn, error) {
+	login, err := m.Login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := m.Conn(ctx)
+	if err != nil || !login.addsProxy {
+		return conn, err
+	}
+	return conn.Nested(ctx, login.Env.Only(policy.ProxyVariables...))
+}
+
+// Stale reports whether a path that the sandbox protects was replaced or
+// created since it started, which leaves that path unprotected.
+func (b *Sandbox) Stale(ctx context.Context) bool {
+	conn, err := b.machine.Conn(ctx)
+	if err != nil {
+		return true
+	}
+	stamps, err := stamp(ctx, conn, b.repository.watched)
+	return err != nil || !slices.Equal(stamps, b.repository.stamps)
+}
