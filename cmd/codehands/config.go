@@ -93,3 +93,11 @@ func showWorkspaces(out *term.Output, dir state.Dir) error {
 	}
 	return nil
 }
+
+// openConfig reads the config, making it first if there is none.
+func openConfig(dir state.Dir) (*config.Store, error) {
+	if _, err := config.Init(dir, nil); err != nil {
+		return nil, err
+	}
+	return config.Open(dir)
+}
