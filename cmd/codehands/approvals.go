@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"codehands/cmd/codehands/internal/prompt"
+	"codehands/cmd/codehands/internal/term"
 	"codehands/router/approval"
 	"codehands/router/control"
 	"codehands/router/state"
@@ -19,7 +19,7 @@ func approvalsCommand() *cobra.Command {
 	list := func(cmd *cobra.Command, dir state.Dir) ([]approval.Approval, error) {
 		return askCore(cmd.Context(), dir, control.Approvals, control.None{})
 	}
-	return listingCommand("approvals", "List what is waiting for your answer", list, func(out io.Writer, waiting []approval.Approval) {
+	return listingCommand("approvals", "List what is waiting for your answer", list, func(out *term.Output, waiting []approval.Approval) {
 		if len(waiting) == 0 {
 			fmt.Fprintln(out, "Nothing is waiting for approval.")
 		}

@@ -2,12 +2,11 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"codehands/cmd/codehands/internal/term"
 	"codehands/router/approval"
 	"codehands/router/auth"
 	"codehands/router/state"
@@ -31,14 +30,13 @@ func clientsCommand() *cobra.Command {
 	return command
 }
 
-func printClients(out io.Writer, clients []auth.Client) {
+func printClients(out *term.Output, clients []auth.Client) {
 	if len(clients) == 0 {
 		fmt.Fprintln(out, "No connector has signed in. See `codehands connect chatgpt` or `codehands connect claude`.")
 		return
 	}
 	const minute = "2006-01-02 15:04"
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tNAME\tORIGIN\tACCESS\tAPPROVED\tLAST HEARD")
+	rows := [][]string{{"ID", "NAME", "ORIGIN", "ACCESS", "APPROVED", "LAST HEARD"}}
 	for _, client := range clients {
 		access, heard := "full", "never"
 		if client.ReadOnly {
@@ -47,8 +45,7 @@ func printClients(out io.Writer, clients []auth.Client) {
 		if !client.LastHeard.IsZero() {
 			heard = client.LastHeard.In(time.Local).Format(minute)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
-			client.ID, approval.Visible(client.Name), client.Origin, access, client.Approved.In(time.Local).Format(minute), heard)
+		rows = append(rows, []string{client.ID, approval.Visible(client.Name), client.Origin, access, client.Approved.In(time.Local).Format(minute), heard})
 	}
-	_ = table.Flush()
+	out.Table(rows)
 }

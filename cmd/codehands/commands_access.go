@@ -1,12 +1,11 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
+	"codehands/cmd/codehands/internal/term"
 	"codehands/router/state"
 )
 
@@ -16,7 +15,7 @@ func accessCommands() []*cobra.Command {
 }
 
 // listingCommand prints what list returns, as text or with --json.
-func listingCommand[T any](name, short string, list func(*cobra.Command, state.Dir) ([]T, error), show func(io.Writer, []T)) *cobra.Command {
+func listingCommand[T any](name, short string, list func(*cobra.Command, state.Dir) ([]T, error), show func(*term.Output, []T)) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   name,
@@ -27,10 +26,11 @@ func listingCommand[T any](name, short string, list func(*cobra.Command, state.D
 			if err != nil {
 				return err
 			}
+			out := term.New(cmd.OutOrStdout())
 			if asJSON {
-				return json.NewEncoder(cmd.OutOrStdout()).Encode(items)
+				return out.JSON(items)
 			}
-			show(cmd.OutOrStdout(), items)
+			show(out, items)
 			return nil
 		}),
 	}

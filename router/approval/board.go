@@ -104,8 +104,7 @@ func (b *Board) ask(requests []Request) error {
 	if size := sizeOf(requests); size > maxQuestionSize {
 		return fault.New(fault.TooLarge, "this needs the owner's approval, but %d bytes are too many to review (at most %d); make it shorter", size, maxQuestionSize)
 	}
-	same := func(a, b Request) bool { return slices.Equal(a.fields(), b.fields()) }
-	asked := b.find(func(q *question) bool { return slices.EqualFunc(q.Requests, requests, same) })
+	asked := b.find(func(q *question) bool { return slices.EqualFunc(q.Requests, requests, Request.equal) })
 	if asked == nil {
 		asked = b.post(requests)
 	}

@@ -13,45 +13,48 @@ type Ticket struct {
 	Code string // for the owner to type into a terminal
 }
 
-// AskConsent posts a connector's request to sign in.
-func (b *Board) AskConsent(client string, details ...string) Ticket {
-	b.lock()
-	defer b.mu.Unlock()
-	asked := b.post([]Request{{Kind: Consent, Subject: client, Details: details}})
-	asked.code = rand.Text()[:codeLength]
-	return asked.ticket()
-}
-
-// ConsentByKey returns the ticket with that key and the answer so far, if any.
-func (b *Board) ConsentByKey(key string) (ticket Ticket, answer Answer, found bool) {
+// AskConsent posts a connector's request to sign in. Given the key of a ticket
+// for the same request, it returns that ticket again.
+func (b *Board) AskConsent(key string, request Request) Ticket {
 	b.lock()
 	defer b.mu.Unlock()
 	asked := b.consent(key)
-	if asked == nil {
-		return Ticket{}, "", false
+	if asked == nil || !asked.Requests[0].equal(request) {
+		asked = b.post([]Request{request})
+		asked.code = rand.Text()[:codeLength]
 	}
-	return asked.ticket(), asked.answer, true
+	return Ticket{Key: asked.key, Code: asked.code[:codeLength/2] + "-" + asked.code[codeLength/2:]}
 }
 
-// TakeConsent withdraws the request and returns its answer, if any. Only one
-// caller gets it.
-func (b *Board) TakeConsent(key string) Answer {
+// ConsentAnswered reports whether TakeConsent has something to give.
+func (b *Board) ConsentAnswered(key string) (answered, found bool) {
 	b.lock()
 	defer b.mu.Unlock()
 	asked := b.consent(key)
-	if asked == nil {
+	return asked != nil && asked.answer != "", asked != nil
+}
+
+// TakeConsent returns the owner's answer to exactly that request, once, or "" if there is none.
+func (b *Board) TakeConsent(key string, request Request) Answer {
+	b.lock()
+	defer b.mu.Unlock()
+	asked := b.consent(key)
+	if asked == nil || asked.answer == "" || !asked.Requests[0].equal(request) {
 		return ""
 	}
 	b.remove(asked)
 	return asked.answer
 }
 
-func (b *Board) consent(key string) *question {
-	return b.find(func(q *question) bool { return q.key == key && q.IsConsent() })
+// WithdrawConsent removes a request that was answered on its own page.
+func (b *Board) WithdrawConsent(key string) {
+	b.lock()
+	defer b.mu.Unlock()
+	b.remove(b.consent(key))
 }
 
-func (q *question) ticket() Ticket {
-	return Ticket{Key: q.key, Code: q.code[:codeLength/2] + "-" + q.code[codeLength/2:]}
+func (b *Board) consent(key string) *question {
+	return b.find(func(q *question) bool { return q.key == key && q.IsConsent() })
 }
 
 // plainCode forgives case, the hyphen, and digits taken for the letters they resemble.

@@ -28,7 +28,7 @@ const (
 	Host     Kind = "host"     // a host beyond the allow-list
 	Download Kind = "download" // a file that holds secrets
 	Open     Kind = "open"     // a file, to open in its application
-	Consent  Kind = "consent"  // the name that a connector gives itself
+	Consent  Kind = "consent"  // the name that a connector gives itself; its detail is the redirect origin
 )
 
 // Title says what is asked, as the owner reads it.
@@ -79,6 +79,8 @@ type fingerprint [sha256.Size]byte
 func (r Request) fields() []string {
 	return append([]string{string(r.Kind), r.Workspace, r.Machine, r.Cwd, r.Subject, r.Rule}, r.Details...)
 }
+
+func (r Request) equal(other Request) bool { return slices.Equal(r.fields(), other.fields()) }
 
 func (r Request) fingerprint() fingerprint {
 	return sha256.Sum256(fmt.Appendf(nil, "%q", r.fields()))

@@ -75,8 +75,12 @@ func (r Request) Facts() []Fact {
 	add("Workspace", r.Workspace)
 	add("Machine", r.Machine)
 	add("Folder", r.Cwd)
+	label := "With"
+	if r.Kind == Consent {
+		label = "Access to"
+	}
 	for _, detail := range r.Details {
-		add("With", detail)
+		add(label, detail)
 	}
 	if r.Rule != "" {
 		add("Always", fmt.Sprintf("adds to %s: %s", r.Kind.ConfigKey(), r.Rule))
