@@ -1,0 +1,208 @@
+package secrets
+
+import (
+	"bytes"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// maxValues bounds what one masker learns. Beyond it the oldest are forgotten.
+const maxValues = 10_000
+
+// A value is a learnt secret. One that could be an ordinary word, such as
+// "postgres", is masked only between the lead and trail that it was found with.
+type value struct {
+	text        string
+	lead, trail int
+}
+
+// IsEnvFile reports whether a path names a .env file that holds real values.
+func IsEnvFile(path string) bool {
+	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
+	if name != ".envrc" && name != ".dev.vars" && !strings.HasPrefix(name, ".env.") && !strings.HasPrefix(name, ".env-") && !strings.HasSuffix(name, ".env") {
+		return false
+	}
+	return !hasWord(name, "example sample template dist defaults schema tpl")
+}
+
+// Learn adds the secret values in the text of a .env file, or of a diff of one.
+// Values stay known when the file changes: old output and diffs still hold them.
+func (m *Masker) Learn(envFile []byte) {
+	var found []value
+	for rest := string(bytes.TrimPrefix(envFile, []byte("\ufeff"))); rest != ""; {
+		var setting assignment
+		setting, rest = readAssignment(rest)
+		found = append(found, setting.secrets()...)
+	}
+	m.add(found)
+}
+
+// LearnVariables adds the secret values among variables or headers from the config.
+func (m *Masker) LearnVariables(variables map[string]string) {
+	var found []value
+	for name, text := range variables {
+		found = append(found, assignment{name, name + "=", strings.TrimPrefix(text, "Bearer ")}.secrets()...)
+	}
+	m.add(found)
+}
+
+func (m *Masker) add(found []value) {
+	if m == nil || len(found) == 0 {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	values := slices.Clip(m.index.Load().values)
+	known := make(map[value]bool, len(values))
+	for _, v := range values {
+		known[v] = true
+	}
+	before := len(values)
+	for _, v := range found {
+		if !known[v] && len(v.text) >= 4 && nextPlaceholder([]byte(v.text)) < 0 {
+			known[v] = true
+			v.text = strings.Clone(v.text[:min(len(v.text), maxSecretBytes)])
+			values = append(values, v)
+		}
+	}
+	if len(values) > before {
+		m.index.Store(newIndex(values[max(0, len(values)-maxValues):]))
+	}
+}
+
+type assignment struct {
+	name string
+	lead string // as written, from the name to the value
+	text string
+}
+
+// readAssignment reads one NAME=value, commented out or not. Any other line gives nothing.
+func readAssignment(text string) (assignment, string) {
+	line, rest, _ := strings.Cut(text, "\n")
+	start := strings.TrimPrefix(strings.TrimLeft(line, " \t#+-"), "export ")
+	nameEnd := base64URL.with(".").run([]byte(start))
+	after := strings.TrimLeft(start[nameEnd:], " \t")
+	if nameEnd == 0 || !strings.HasPrefix(after, "=") && (!strings.HasPrefix(after, ": ") || strings.Contains(line[:len(line)-len(start)], "#")) {
+		return assignment{}, rest
+	}
+	raw := strings.TrimLeft(after[1:], " \t")
+	setting := assignment{name: start[:nameEnd], lead: start[:len(start)-len(raw)]}
+	if raw != "" && strings.Contains("\"'`", raw[:1]) {
+		quoted := text[len(line)-len(raw)+1:]
+		if end := closingQuote(quoted, raw[0]); end >= 0 {
+			setting.lead, setting.text = setting.lead+raw[:1], quoted[:end]
+			_, rest, _ = strings.Cut(quoted[end:], "\n")
+			return setting, rest
+		}
+	}
+	raw, _, _ = strings.Cut(raw, " #")
+	setting.text = strings.TrimSpace(raw)
+	return setting, rest
+}
+
+func closingQuote(text string, quote byte) int {
+	for i := 0; i < min(len(text), 2*maxSecretBytes); i++ {
+		switch {
+		case text[i] == '\\' && quote == '"':
+			i++
+		case text[i] == quote:
+			return i
+		}
+	}
+	return -1
+}
+
+func (a assignment) secrets() []value {
+	if _, address, isURL := strings.Cut(a.text, "://"); isURL && !strings.ContainsAny(a.text, " \n") {
+		return a.secretsInURL(address)
+	}
+	switch {
+	case isStandIn(a.text), strings.Contains(a.text, keyMarker): // a key is found by its markers
+		return nil
+	case isSecretName(a.name):
+	case hasWord(a.name, "public publishable id sha hash commit version path dir file"), !isRandomText(a.text):
+		return nil
+	}
+	var values []value
+	for line := range strings.Lines(a.text) {
+		if line = strings.TrimRight(line, "\r\n"); isDistinctive(line) {
+			values = append(values, value{text: line}, value{text: strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`).Replace(line)})
+		} else if line == a.text {
+			values = append(values, value{text: a.lead + line, lead: len(a.lead)}, value{text: a.name + "=" + line, lead: len(a.name) + 1})
+		}
+	}
+	return values
+}
+
+// secretsInURL finds the password, keys in the query, and the unguessable part of a webhook.
+func (a assignment) secretsInURL(address string) []value {
+	var values []value
+	if at := strings.LastIndexByte(address, '@'); at >= 0 {
+		user, password, found := strings.Cut(address[:at], ":")
+		switch {
+		case !found && looksRandom([]byte(user)) && !strings.Contains(user, "/"):
+			values = append(values, value{text: user})
+		case isStandIn(password):
+		case isDistinctive(password):
+			decoded, _ := url.PathUnescape(password) // what does not decode is not used decoded
+			values = append(values, value{text: password}, value{text: decoded})
+		default:
+			values = append(values, value{text: user + ":" + password + "@", lead: len(user) + 1, trail: 1})
+		}
+	}
+	address, query, _ := strings.Cut(address, "?")
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, text, _ := strings.Cut(pair, "="); !strings.Contains(text, "://") {
+			values = append(values, assignment{name, name + "=", text}.secrets()...)
+		}
+	}
+	if last := address[strings.LastIndexByte(address, '/')+1:]; isRandomText(last) || hasWord(a.name, "webhook") && looksRandom([]byte(last)) {
+		values = append(values, value{text: last})
+	}
+	return values
+}
+
+// isSecretName judges the name of a variable, flag or header.
+func isSecretName(name string) bool {
+	lower := strings.ToLower(name)
+	lastWord := lower[strings.LastIndexAny(lower, "_-.")+1:]
+	if hasWord(lastWord, "path file dir url uri name id ttl length size type prefix header enabled algorithm expiry stdin") || hasWord(lower, "public publishable") {
+		return false
+	}
+	return hasWord(lower, "key pass pw salt pin pat credential credentials authorization cookie") || lastWord == "auth" || strings.HasSuffix(lower, "_pwd") ||
+		slices.ContainsFunc([]string{"secret", "password", "passwd", "passphrase", "apikey", "accesskey", "privatekey"}, func(part string) bool { return strings.Contains(lower, part) }) ||
+		strings.HasSuffix(lower, "token") || hasWord(lower, "token")
+}
+
+// hasWord reports whether a word of the name is in the space-separated list.
+func hasWord(name, list string) bool {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(name), func(r rune) bool { return !isLower(r) }) {
+		if strings.Contains(" "+list+" ", " "+word+" ") {
+			return true
+		}
+	}
+	return false
+}
+
+// isStandIn spots settings, references and the blanks of a template.
+func isStandIn(text string) bool {
+	lower := strings.ToLower(text)
+	isReference := strings.HasPrefix(text, "${") || strings.HasPrefix(text, "$(") || strings.HasPrefix(text, "$") && strings.ToUpper(text) == text
+	isBlank := strings.HasPrefix(text, "<") && strings.HasSuffix(text, ">") || strings.HasPrefix(lower, "your-") || strings.HasPrefix(lower, "your_") || strings.Trim(lower, "x.*") == ""
+	isSmallNumber := len(text) < 4 && strings.Trim(text, "0123456789") == ""
+	return isReference || isBlank || isSmallNumber || slices.Contains([]string{"true", "false", "null", "none", "yes", "no", "on", "off", "changeme", "todo"}, lower)
+}
+
+// isDistinctive reports whether text is unlikely to occur in code by chance.
+func isDistinctive(text string) bool {
+	mixed := strings.ContainsAny(text, "0123456789!@#$%^&*") && strings.ContainsFunc(text, isLetter)
+	return len(text) >= 12 || len(text) >= 8 && mixed
+}
+
+// isRandomText spots a generated key under a name that does not give it away. Hashes have one case only.
+func isRandomText(text string) bool {
+	body := []byte(text)
+	return len(body) >= 20 && body[0] != '/' && base64Std.with("-_").run(body) == len(body) &&
+		hasDigit(body) && bytes.ContainsFunc(body, isUpper) && bytes.ContainsFunc(body, isLower) && isNotWords(bytes.ToLower(body))
+}
