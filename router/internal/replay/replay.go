@@ -31,11 +31,16 @@ type Scope struct {
 	Credential, Conversation, Workspace string
 }
 
+// Outcome is what running a call gave.
+type Outcome[Reply any] struct {
+	Reply Reply
+	// Superseded reports that a later step has made the reply void. It is nil
+	// for a reply that is not worth keeping, such as a refusal.
+	Superseded func() bool
+}
+
 // Table holds the calls that are running and the replies that were lost.
 type Table[Reply any] struct {
-	// Changes counts the steps taken so far. A lost reply is void once it has moved on.
-	Changes func() uint64
-
 	mu      sync.Mutex
 	entries []*entry[Reply]
 }
@@ -48,15 +53,13 @@ type entry[Reply any] struct {
 	done   chan struct{}
 
 	// Set before done is closed.
-	reply   Reply
+	outcome Outcome[Reply]
 	ended   time.Time
-	changes uint64
 }
 
 // Do returns run's reply, or that of an earlier such call whose caller left without it.
 // ctx must end when the caller leaves; run is not told, since half a change helps nobody.
-// Only a reply that run calls final is kept: a refusal, say, is not.
-func (t *Table[Reply]) Do(ctx context.Context, call Call, run func(context.Context) (reply Reply, final bool)) (reply Reply, replayed bool) {
+func (t *Table[Reply]) Do(ctx context.Context, call Call, run func(context.Context) Outcome[Reply]) (reply Reply, replayed bool) {
 	mine := &entry[Reply]{
 		scope: call.Scope, tool: call.Tool, waiter: ctx, done: make(chan struct{}),
 		digest: sync.OnceValue(func() [sha256.Size]byte { return digest(call.Arguments) }),
@@ -64,29 +67,31 @@ func (t *Table[Reply]) Do(ctx context.Context, call Call, run func(context.Conte
 	if earlier := t.adopt(mine); earlier != nil {
 		<-earlier.done
 		t.settle(ctx, earlier)
-		return earlier.reply, true
+		return earlier.outcome.Reply, true
 	}
-	reply, final := run(context.WithoutCancel(ctx))
-	changes := t.Changes()
-	t.mu.Lock()
-	mine.reply, mine.ended, mine.changes = reply, time.Now(), changes
-	if !final {
-		t.remove(mine)
-	}
-	t.mu.Unlock()
-	close(mine.done)
+	t.run(context.WithoutCancel(ctx), mine, run)
 	if t.settle(ctx, mine) {
 		mine.digest() // lets go of the arguments, which may be large
 	}
-	return reply, false
+	return mine.outcome.Reply, false
+}
+
+func (t *Table[Reply]) run(ctx context.Context, e *entry[Reply], run func(context.Context) Outcome[Reply]) {
+	var outcome Outcome[Reply]
+	defer func() { // even after a panic, nobody is left waiting
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		e.outcome, e.ended = outcome, time.Now()
+		close(e.done)
+	}()
+	outcome = run(ctx)
 }
 
 // adopt takes over an abandoned entry for the same call, or else enters mine.
 func (t *Table[Reply]) adopt(mine *entry[Reply]) *entry[Reply] {
-	changes := t.Changes()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.prune(changes)
+	t.prune()
 	for _, earlier := range t.entries {
 		if earlier.scope == mine.scope && earlier.tool == mine.tool && earlier.waiter.Err() != nil && earlier.digest() == mine.digest() {
 			earlier.waiter = mine.waiter
@@ -112,13 +117,13 @@ func (t *Table[Reply]) remove(e *entry[Reply]) {
 	t.entries = slices.DeleteFunc(t.entries, func(other *entry[Reply]) bool { return other == e })
 }
 
-func (t *Table[Reply]) prune(changes uint64) {
+func (t *Table[Reply]) prune() {
 	kept := 0
 	for i, e := range slices.Backward(t.entries) {
 		if e.ended.IsZero() {
 			continue
 		}
-		if e.changes != changes || time.Since(e.ended) > Window || kept == MaxLost {
+		if kept == MaxLost || time.Since(e.ended) > Window || e.outcome.Superseded == nil || e.outcome.Superseded() {
 			t.entries = slices.Delete(t.entries, i, i+1)
 		} else {
 			kept++
