@@ -1,0 +1,139 @@
+// Package gitrule decides whether git may run outside the sandbox unseen.
+//
+// Git runs programs named by files that a sandboxed command can write. Nothing
+// says who wrote such a file, so each is judged by its content alone: it is
+// harmless, or the owner must see it. What was found harmless is then pinned
+// through the environment, so that a file planted a moment later is ignored.
+package gitrule
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"codehands/policy"
+)
+
+// shownHookBytes is how much of a hook the owner reads. A hash covers the rest.
+const shownHookBytes = 1500
+
+// Repository is what git finds from a command's folder. Paths hold no links.
+// It is zero but for Settings where there is no repository.
+type Repository struct {
+	GitDir, CommonDir, WorkTree, HooksDir string
+	Settings                              []Setting
+	Hooks                                 []Hook
+	Submodules                            []string
+}
+
+// Hook is a file in the folder of hooks.
+type Hook struct {
+	Name, Path string
+	Content    []byte
+}
+
+// Place is where a command would run.
+type Place struct {
+	System policy.System
+	Root   string
+	Cwd    string
+	// Planted reports whether a sandboxed command could have written the
+	// path, or could create it.
+	Planted func(path string) bool
+}
+
+// Verdict is the decision on one command.
+type Verdict struct {
+	// Concerns are for the owner to see. With any, no rule applies.
+	Concerns []string
+	// Pins is the environment in which a rule may run the command.
+	Pins policy.Env
+}
+
+// UsesGit reports whether a word names git or a program that is built on it.
+func UsesGit(word string) bool {
+	name := programName(word)
+	return slices.Contains([]string{"git", "gh", "glab", "hub", "tea"}, name) || strings.HasPrefix(name, "git-")
+}
+
+func programName(word string) string {
+	return strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/"))), ".exe")
+}
+
+// Judge decides on a command, given as its words, or nil if it is a script.
+func Judge(words []string, repo Repository, place Place) Verdict {
+	subcommand := ""
+	if len(words) > 1 && programName(words[0]) == "git" {
+		subcommand = words[1]
+	}
+	var verdict Verdict
+	if repo.GitDir != "" && !isOwnRepository(repo, place) {
+		verdict.add("git would use %s and %s, which are not this workspace's own git folder", repo.GitDir, repo.CommonDir)
+	}
+	for _, setting := range repo.Settings {
+		if !setting.harmless() && (setting.inRepository() || place.Planted(place.System.Join(place.Cwd, setting.File))) {
+			verdict.add("%s sets %s = %s", setting.File, setting.Key, setting.Value)
+		}
+	}
+	ownersHooks := repo.GitDir != "" && !place.System.Contains(repo.CommonDir, repo.HooksDir) && !place.Planted(repo.HooksDir)
+	for _, hook := range repo.Hooks {
+		if mayRun(subcommand, hook.Name) && (!ownersHooks || place.Planted(hook.Path)) {
+			verdict.add("git may run the hook %s (SHA-256 %x):\n%s", hook.Path, sha256.Sum256(hook.Content), hook.Content[:min(len(hook.Content), shownHookBytes)])
+		}
+	}
+	if len(repo.Submodules) > 0 && !slices.Contains([]string{"push", "fetch", "ls-remote"}, subcommand) {
+		verdict.add("git may obey the config and hooks of the submodules %s", strings.Join(repo.Submodules, ", "))
+	}
+	local := verdict.judgeRemotes(words, subcommand, repo, place)
+	verdict.Pins = pins(words, repo, ownersHooks, local)
+	return verdict
+}
+
+func (v *Verdict) add(format string, args ...any) {
+	v.Concerns = append(v.Concerns, strings.ToValidUTF8(fmt.Sprintf(format, args...), "\uFFFD"))
+}
+
+func isOwnRepository(repo Repository, place Place) bool {
+	system := place.System
+	return repo.WorkTree != "" && system.Contains(repo.WorkTree, place.Root) &&
+		(repo.CommonDir == repo.GitDir || system.Parent(repo.GitDir) == repo.CommonDir+"/worktrees") &&
+		(repo.CommonDir == system.Join(repo.WorkTree, ".git") || !system.Contains(place.Root, repo.CommonDir))
+}
+
+func mayRun(subcommand, hook string) bool {
+	switch subcommand {
+	case "push":
+		return hook == "pre-push" || hook == "reference-transaction"
+	case "fetch", "ls-remote":
+		return hook == "pre-auto-gc" || hook == "reference-transaction"
+	}
+	return true
+}
+
+func pins(words []string, repo Repository, ownersHooks, localRemote bool) policy.Env {
+	settings := [][2]string{
+		{"core.fsmonitor", "false"}, {"submodule.recurse", "false"}, {"diff.ignoreSubmodules", "all"},
+		{"push.recurseSubmodules", "no"}, {"fetch.recurseSubmodules", "no"}, {"safe.bareRepository", "explicit"},
+	}
+	if !ownersHooks {
+		settings = append(settings, [2]string{"core.hooksPath", "/dev/null"})
+	}
+	if !localRemote {
+		settings = append(settings, [2]string{"protocol.file.allow", "never"})
+	}
+	env := policy.Env{"GIT_CONFIG_COUNT": strconv.Itoa(len(settings))}
+	for i, setting := range settings {
+		env["GIT_CONFIG_KEY_"+strconv.Itoa(i)], env["GIT_CONFIG_VALUE_"+strconv.Itoa(i)] = setting[0], setting[1]
+	}
+	switch makesRepository := len(words) > 2 && slices.ContainsFunc(words[1:3], func(word string) bool { return word == "clone" || word == "fork" }); {
+	case makesRepository:
+	case repo.GitDir == "":
+		env["GIT_DIR"] = "/dev/null"
+	default:
+		env["GIT_DIR"], env["GIT_COMMON_DIR"], env["GIT_WORK_TREE"] = repo.GitDir, repo.CommonDir, repo.WorkTree
+	}
+	return env
+}
