@@ -84,3 +84,6 @@ func WithoutCredentials(list string) string {
 func SplitAddresses(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(",| \t\r\n", r) })
 }
+
+// IsPlainHost reports whether host, taken as a pattern, covers only itself.
+func IsPlainHost(host string) bool { return host != "" && !strings.Contains(host, "*") }

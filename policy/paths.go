@@ -39,6 +39,11 @@ func (p Path) String() string { return p.abs }
 // Rel returns the path relative to the workspace: "." for its root.
 func (p Path) Rel() string { return p.rel }
 
+// Overlaps reports whether the two paths could be the same, or one inside the other.
+func (p Path) Overlaps(other Path) bool {
+	return mayContain(p.abs, other.abs) || mayContain(other.abs, p.abs)
+}
+
 // Scope is the part of a machine that one workspace's calls may touch. Its
 // paths hold no links, except Spelling.
 type Scope struct {

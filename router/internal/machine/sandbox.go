@@ -20,6 +20,7 @@ type Sandbox struct {
 	// Env is the environment of its commands, before the config's own.
 	Env     policy.Env
 	Profile policy.Profile
+	Login   *Login
 
 	machine    *Machine
 	repository repository
@@ -75,8 +76,8 @@ func (m *Machine) StartSandbox(ctx context.Context, request SandboxRequest) (*Sa
 	if err != nil {
 		return nil, err
 	}
-	sandbox := &Sandbox{machine: m}
-	if err := sandbox.plan(ctx, s, login, request); err != nil {
+	sandbox := &Sandbox{Login: login, machine: m}
+	if err := sandbox.plan(ctx, s, request); err != nil {
 		return nil, err
 	}
 	sandbox.Conn, err = launcher.StartSandbox(ctx, s.spec(sandbox.Profile, bwrap, request.Decide))
@@ -87,8 +88,8 @@ func (m *Machine) StartSandbox(ctx context.Context, request SandboxRequest) (*Sa
 }
 
 // plan decides what the sandbox sees and writes its settings files.
-func (b *Sandbox) plan(ctx context.Context, s *survey, login *Login, request SandboxRequest) (err error) {
-	folders := request.Folders
+func (b *Sandbox) plan(ctx context.Context, s *survey, request SandboxRequest) (err error) {
+	folders, login := request.Folders, b.Login
 	if b.repository, err = s.findRepository(ctx, request.Scope); err != nil {
 		return err
 	}

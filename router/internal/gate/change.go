@@ -1,0 +1,115 @@
+package gate
+
+import (
+	"bytes"
+	"context"
+	"slices"
+
+	"codehands/execclient"
+	"codehands/policy"
+	"codehands/policy/fault"
+	"codehands/router/audit"
+)
+
+// File is one file of a change.
+type File struct {
+	Path policy.Path
+	// Existed and Old are the file as it is.
+	Existed bool
+	Old     []byte
+	// Exists and New are the file as it shall be. They start out as it is.
+	Exists bool
+	New    []byte
+	// MovedFrom gives the file the mode of another one of the same change.
+	MovedFrom *File
+	// Added and Removed count lines for the owner's timeline.
+	Added, Removed int
+
+	viaLink bool
+}
+
+// Set gives the file new content, creating it and its parents if need be.
+func (f *File) Set(content []byte) { f.Exists, f.New = true, content }
+
+// Delete removes the file.
+func (f *File) Delete() { f.Exists, f.New = false, nil }
+
+func (f *File) changed() bool { return f.Exists != f.Existed || !bytes.Equal(f.Old, f.New) }
+
+// Change reads the files at paths, lets edit decide what they become, and
+// writes all of that or none. Paths that lead to one file share one *File.
+func (w *Workspace) Change(ctx context.Context, paths []string, edit func([]*File) error) error {
+	files, unlock, err := w.load(ctx, paths)
+	if err == nil {
+		defer unlock()
+		if err = edit(files); err == nil {
+			err = w.commit(ctx, files)
+		}
+	}
+	for i, path := range paths {
+		action := audit.Action{Kind: "write", Workspace: w.settings.Name, Subject: path}
+		if err == nil {
+			action.Kind, action.Added, action.Removed = files[i].verb(), files[i].Added, files[i].Removed
+		}
+		w.call.record(action, err)
+	}
+	return err
+}
+
+func (f *File) verb() string {
+	switch {
+	case !f.changed():
+		return "read"
+	case !f.Exists:
+		return "remove"
+	}
+	return "write"
+}
+
+func (w *Workspace) load(ctx context.Context, paths []string) (files []*File, unlock func(), err error) {
+	var checked []policy.Path
+	var distinct []*File
+	for _, path := range paths {
+		file, err := w.findEditable(ctx, path)
+		if err != nil {
+			return nil, nil, err
+		}
+		at := slices.Index(checked, file.Path)
+		if at < 0 {
+			at, checked, distinct = len(checked), append(checked, file.Path), append(distinct, file)
+		}
+		files = append(files, distinct[at])
+	}
+	if unlock, err = w.site.host.locks.acquire(ctx, true, checked...); err != nil {
+		return nil, nil, err
+	}
+	for _, file := range distinct {
+		file.Old, err = onShared(ctx, w, func(conn *execclient.Conn) ([]byte, error) { return conn.ReadFile(ctx, file.Path.String()) })
+		if err != nil && !fault.Is(err, fault.NotFound) {
+			unlock()
+			return nil, nil, err
+		}
+		file.Existed, file.Exists, file.New = err == nil, err == nil, file.Old
+	}
+	return files, unlock, nil
+}
+
+func (w *Workspace) findEditable(ctx context.Context, path string) (*File, error) {
+	found, err := w.find(ctx, path, policy.Write)
+	switch {
+	case err != nil:
+		return nil, err
+	case found.missing():
+	case found.Err != nil:
+		return nil, found.Err
+	case !found.IsFile:
+		return nil, notAFile(found)
+	case found.Size > execclient.MaxWholeFile:
+		return nil, tooLargeToEdit(found.Path)
+	}
+	return &File{Path: found.Path, viaLink: found.viaLink}, nil
+}
+
+func tooLargeToEdit(path policy.Path) error {
+	return fault.New(fault.TooLarge, "%s is or would be over %d MB, too large to edit whole; change it with a command", path, execclient.MaxWholeFile>>20)
+}

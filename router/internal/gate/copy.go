@@ -1,0 +1,183 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+
+	"codehands/execclient"
+	"codehands/policy"
+	"codehands/policy/fault"
+)
+
+// Destination is where a copy, move or upload goes. Missing parents are made.
+type Destination struct {
+	Workspace *Workspace
+	Path      string
+	Overwrite bool
+}
+
+// Copy copies a file, or with recursive a folder, with modes and inner links.
+func (w *Workspace) Copy(ctx context.Context, path string, to Destination, recursive bool) (source, destination policy.Path, err error) {
+	defer w.record("copy", path+" -> "+to.Path, &err)
+	from, err := w.findExisting(ctx, path, policy.Read)
+	switch {
+	case err != nil:
+	case from.IsDirectory && !recursive:
+		err = fault.New(fault.InvalidArgument, "%s is a folder; pass recursive:true to copy all it holds", from.Path)
+	case !from.IsDirectory && !from.IsFile:
+		err = notAFile(from)
+	case w.scope.HoldsPrivate(from.Path):
+		err = fault.New(policy.ProtectedPath, "%s holds CodeHands' own folder; copy the other files inside it", from.Path)
+	default:
+		destination, err = w.copy(ctx, from, to)
+	}
+	return from.Path, destination, err
+}
+
+func (w *Workspace) copy(ctx context.Context, from target, to Destination) (policy.Path, error) {
+	onto, err := to.find(ctx, from.IsDirectory, policy.Write)
+	if err != nil {
+		return onto.Path, err
+	} else if w.site.host == to.Workspace.site.host && from.Overlaps(onto.Path) && (w.System() != policy.Linux || !differInCaseOnly(from, onto)) {
+		return onto.Path, intoItself(from, onto)
+	}
+	if to.Workspace.site == w.site {
+		return onto.Path, to.place(ctx, from.String(), onto, from.IsDirectory, from.Path)
+	}
+	arrived, discard, err := w.ship(ctx, from, to.Workspace)
+	if err != nil {
+		return onto.Path, err
+	}
+	defer discard()
+	return onto.Path, to.place(ctx, arrived, onto, from.IsDirectory)
+}
+
+func differInCaseOnly(a, b target) bool {
+	return a.String() != b.String() && strings.EqualFold(a.String(), b.String())
+}
+
+func intoItself(from, onto target) error {
+	return fault.New(fault.InvalidArgument, "%s and %s are the same, or one holds the other; choose another destination", from.Path, onto.Path)
+}
+
+// find checks the destination, for a source that is or is not a folder.
+func (d Destination) find(ctx context.Context, folder bool, use policy.Use) (target, error) {
+	onto, err := d.Workspace.find(ctx, d.Path, use)
+	if err != nil {
+		return onto, err
+	}
+	return onto, d.accepts(onto, folder)
+}
+
+func (d Destination) accepts(onto target, folder bool) error {
+	switch {
+	case onto.missing():
+		return nil
+	case onto.Err != nil:
+		return onto.Err
+	case onto.IsDirectory != folder || !onto.IsDirectory && !onto.IsFile && !onto.IsSymlink:
+		return fault.New(fault.AlreadyExists, "%s exists and is not of the source's kind; give the full new path, name included", onto.Path)
+	case !d.Overwrite:
+		return fault.New(fault.AlreadyExists, "%s already exists; choose another name, or pass overwrite:true", onto.Path)
+	}
+	return nil
+}
+
+// change locks and checkpoints the destination and any other paths, and makes
+// its parents. It looks again first, as another call may have filled it meanwhile.
+func (d Destination) change(ctx context.Context, onto target, alsoLocked, alsoChanged []policy.Path, act func(context.Context, *lease) error) error {
+	w := d.Workspace
+	changed := append([]policy.Path{onto.Path}, alsoChanged...)
+	unlock, err := w.site.host.locks.acquire(ctx, true, append(alsoLocked, changed...)...)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	conn, err := w.shared(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := conn.Metadata(ctx, onto.String()); onto.missing() && !fault.Is(err, fault.NotFound) && !d.Overwrite {
+		return fault.New(fault.AlreadyExists, "%s has just been created; choose another name, or pass overwrite:true", onto.Path)
+	}
+	return w.step(ctx, changed, func(ctx context.Context) error {
+		if err := w.makeParents(ctx, conn, onto.String(), new([]string)); err != nil {
+			return err
+		}
+		return w.withSandbox(ctx, func(l *lease) error { return act(ctx, l) })
+	})
+}
+
+// place copies source, which the destination's sandbox can read, to onto.
+func (d Destination) place(ctx context.Context, source string, onto target, folder bool, locked ...policy.Path) error {
+	return d.change(ctx, onto, locked, nil, func(ctx context.Context, l *lease) error {
+		if folder && onto.IsDirectory {
+			if l.sandbox == nil { // a link in there could lead the copy anywhere
+				return fault.New(fault.AlreadyExists, "without a sandbox, a folder cannot be merged into %s; remove that first", onto.Path)
+			}
+			return l.Copy(ctx, source, onto.String())
+		}
+		// A copy that fails half way, or onto a hard link to its source, must not harm the old file.
+		beside := l.Info.System.Parent(onto.String()) + "/.codehands-" + rand.Text()[:8]
+		err := l.Copy(ctx, source, beside)
+		if err == nil {
+			err = l.rename(ctx, beside, onto.String())
+		}
+		if err != nil {
+			_ = l.RemoveTree(ctx, beside) // it may never have been made
+		}
+		return err
+	})
+}
+
+// Move moves a file, a link or a folder.
+func (w *Workspace) Move(ctx context.Context, path string, to Destination) (source, destination policy.Path, err error) {
+	defer w.record("move", path+" -> "+to.Path, &err)
+	from, err := w.findExisting(ctx, path, policy.Unlink)
+	if err != nil {
+		return from.Path, destination, err
+	}
+	if to.Workspace.site != w.site {
+		if destination, err = w.copy(ctx, from, to); err == nil {
+			err = w.lockedStep(ctx, []policy.Path{from.Path}, func(ctx context.Context) error { return w.unlink(ctx, from, true) })
+		}
+		return from.Path, destination, err
+	}
+	onto, err := to.find(ctx, from.IsDirectory, policy.Unlink)
+	switch {
+	case fault.Is(err, fault.AlreadyExists) && differInCaseOnly(from, onto) && !w.listsExactly(ctx, onto):
+		err = nil // the disk ignores case, so what seems to be in the way is the source
+	case err == nil && from.Overlaps(onto.Path) && !differInCaseOnly(from, onto):
+		err = intoItself(from, onto)
+	case err == nil && onto.IsDirectory:
+		err = fault.New(fault.AlreadyExists, "the folder %s exists; remove it first, or give the full new path, name included", onto.Path)
+	}
+	if err == nil {
+		err = to.change(ctx, onto, nil, []policy.Path{from.Path}, func(ctx context.Context, l *lease) error { return l.rename(ctx, from.String(), onto.String()) })
+	}
+	return from.Path, onto.Path, err
+}
+
+// listsExactly reports whether the folder holds a name of exactly that spelling.
+func (w *Workspace) listsExactly(ctx context.Context, t target) bool {
+	parent := w.System().Parent(t.String())
+	entries, err := w.entries(ctx, parent)
+	for _, entry := range entries {
+		if parent+"/"+entry.Name == t.String() {
+			return true
+		}
+	}
+	return err != nil || t.IsSymlink
+}
+
+// rename is a process, as exec-server has no call for it. A link in the way
+// goes first, or mv would move into the folder that it leads to.
+func (l *lease) rename(ctx context.Context, from, to string) error {
+	command := execclient.SystemCommand("sh", "-c", `[ ! -L "$TO" ] || rm -f -- "$TO"; exec mv -f -- "$FROM" "$TO"`)
+	if l.Info.System == policy.Windows {
+		command = l.ownCommand(l.Info.CodexRoot, "powershell", "-NoProfile", "-Command", "Move-Item -Force -LiteralPath $env:FROM -Destination $env:TO")
+	}
+	command.Env = command.Env.With(policy.Env{"FROM": from, "TO": to})
+	return l.mustRun(ctx, command)
+}

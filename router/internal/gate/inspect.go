@@ -1,0 +1,55 @@
+package gate
+
+import (
+	"context"
+	"io"
+
+	"codehands/policy"
+)
+
+// Program is one of the programs that inspections may run.
+type Program int
+
+// The programs.
+const (
+	Git Program = iota
+	Ripgrep
+)
+
+// Inspection is one of CodeHands' own read-only commands. It runs without
+// approval even where there is no sandbox, so its arguments must never let a
+// caller or the repository choose what is executed.
+type Inspection struct {
+	Program Program
+	Args    []string
+	Dir     policy.Path
+	Env     policy.Env
+}
+
+// Exit is how an inspection ended.
+type Exit struct {
+	Code   int
+	Stderr string
+}
+
+// Inspect runs an inspection in the sandbox. The executor stands still while
+// stdout is written, so that must not call the gate. An error from it ends the
+// program and is returned.
+func (w *Workspace) Inspect(ctx context.Context, inspection Inspection, stdout io.Writer) (Exit, error) {
+	l, err := w.confinedToRead(ctx)
+	if err != nil {
+		return Exit{}, err
+	}
+	defer l.release()
+	program := "git"
+	if inspection.Program == Ripgrep {
+		program = l.Info.Ripgrep()
+	}
+	command := l.ownCommand(inspection.Dir.String(), append([]string{program}, inspection.Args...)...)
+	command.Env = command.Env.With(policy.Env{"GIT_OPTIONAL_LOCKS": "0"}, inspection.Env)
+	output, err := l.Pipe(ctx, command, stdout)
+	return Exit{output.ExitCode, string(output.Stderr)}, err
+}
+
+// Record notes in the audit log what a tool did with inspections.
+func (w *Workspace) Record(kind, subject string, err error) { w.record(kind, subject, &err) }

@@ -1,0 +1,7 @@
+package gate
+
+type gateReach struct{}
+
+func (g *Gate) openReach() error { return nil }
+
+func (g *Gate) closeReach() {}
