@@ -1,0 +1,136 @@
+package toolkit
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"reflect"
+	"runtime/debug"
+
+	"github.com/go-json-experiment/json"
+
+	"codehands/policy/fault"
+	"codehands/router/approval"
+)
+
+// One makes a tool that does one thing a call.
+func One[In, Out any](spec Spec, handle Handler[In, Out]) *Tool {
+	return newTool(spec, func() contract {
+		input, kind := inputShape[scoped[In]](spec), newItemKind(spec, handle)
+		return contract{
+			input:  input,
+			output: func() *shape { return shapeOf(reflect.TypeFor[Out]()) },
+			parse: func(_ *Call, arguments []byte) (task, error) {
+				one := &item[In, Out]{itemKind: kind}
+				return one, decode(arguments, input, &one.scoped)
+			},
+		}
+	})
+}
+
+type scoped[In any] struct {
+	Input In `json:",inline"`
+	scope
+}
+
+// itemKind is what all the items of one tool share.
+type itemKind[In, Out any] struct {
+	spec    Spec
+	handle  Handler[In, Out]
+	repeats [][2][]int // the identifying fields: where in In, where in Out
+	status  []int      // where Out says "skipped", if it has a place for that
+}
+
+func newItemKind[In, Out any](spec Spec, handle Handler[In, Out]) *itemKind[In, Out] {
+	kind := &itemKind[In, Out]{spec: spec, handle: handle}
+	in, out := reflect.TypeFor[In](), reflect.TypeFor[Out]()
+	outputs := shapeOf(out)
+	for _, f := range shapeOf(in).fields {
+		at := outputs.find(f.name)
+		if f.required && at >= 0 && in.FieldByIndex(f.index).Type == out.FieldByIndex(outputs.fields[at].index).Type {
+			kind.repeats = append(kind.repeats, [2][]int{f.index, outputs.fields[at].index})
+		}
+	}
+	if at := outputs.find("status"); at >= 0 && outputs.fields[at].kind == kindString {
+		kind.status = outputs.fields[at].index
+	}
+	return kind
+}
+
+// item is one run of a handler.
+type item[In, Out any] struct {
+	*itemKind[In, Out]
+	scoped[In]
+	needsApproval bool
+}
+
+func (it *item[In, Out]) approvals(ctx context.Context, call Call) []approval.Request {
+	input, ok := any(&it.Input).(Approvable)
+	if !ok {
+		return nil
+	}
+	call = call.inside(it.Workspace)
+	call.effect = it.spec.Effect
+	requests := input.Approvals(ctx, &call)
+	it.needsApproval = len(requests) > 0
+	return requests
+}
+
+func (it *item[In, Out]) run(ctx context.Context, call Call) result {
+	defer call.share.leave()
+	var out Out
+	switch {
+	case call.refusal != nil && it.needsApproval:
+		return it.encode(call, out, call.refusal)
+	case call.refusal != nil:
+		return it.skip(call, fault.New(Skipped, "nothing in this call was run, because another part of it needs approval"))
+	case ctx.Err() != nil:
+		return it.skip(call, fault.New(Skipped, "not started, because the call ran out of time; send this part again"))
+	}
+	call = call.inside(it.Workspace)
+	if call.effect = it.spec.Effect; call.effect != Reads {
+		call.share.reserve() // it may claim while it holds a lock, so it must never wait
+	}
+	out, err := it.guarded(ctx, &call)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fault.New(fault.Timeout, "not finished within the %.0f s that a call may take; check what was done, then ask for less at once", Deadline.Seconds())
+	}
+	return it.encode(call, out, err)
+}
+
+// guarded keeps a panic to one item. Items run on goroutines of their own,
+// where the router's recovery does not reach.
+func (it *item[In, Out]) guarded(ctx context.Context, call *Call) (out Out, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			slog.Error("a tool panicked", "tool", it.spec.Name, "cause", cause, "stack", string(debug.Stack()))
+			err = fault.New(Internal, "%s hit a bug in CodeHands, whose log has the details; check what was done, then try another way", it.spec.Name)
+		}
+	}()
+	return it.handle(ctx, call, it.Input)
+}
+
+func (it *item[In, Out]) skip(call Call, reason error) result {
+	var out Out
+	if it.status != nil {
+		if status, err := reflect.ValueOf(&out).Elem().FieldByIndexErr(it.status); err == nil && status.Kind() == reflect.String {
+			status.SetString("skipped")
+		}
+	}
+	return it.encode(call, out, reason)
+}
+
+func (it *item[In, Out]) encode(call Call, out Out, err error) result {
+	from, to := reflect.ValueOf(&it.Input).Elem(), reflect.ValueOf(&out).Elem()
+	for _, pair := range it.repeats {
+		if target, err := to.FieldByIndexErr(pair[1]); err == nil && target.IsZero() {
+			target.Set(from.FieldByIndex(pair[0]))
+		}
+	}
+	end := endingOf(err)
+	if verdict, ok := any(&out).(Verdict); ok && err == nil {
+		end.Success = verdict.Succeeded()
+	}
+	body := call.encode(&out, json.OmitZeroStructFields(err != nil))
+	return result{object: merge(body, call.encodeEnding(end)), ending: end, carriedOut: err == nil}
+}

@@ -1,0 +1,78 @@
+package toolkit
+
+import (
+	"codehands/policy/fault"
+)
+
+// The codes that the toolkit raises.
+const (
+	Skipped      fault.Code = "SKIPPED"
+	UnknownTool  fault.Code = "UNKNOWN_TOOL"
+	ToolDisabled fault.Code = "TOOL_DISABLED"
+	Internal     fault.Code = "INTERNAL"
+)
+
+// result is a finished task. It is encoded once and from then on only spliced.
+type result struct {
+	object []byte
+	ending
+	carriedOut bool // some of it ran without an error
+}
+
+// ending closes every item.
+type ending struct {
+	Success bool         `json:"success"`
+	Skipped bool         `json:"skipped,omitzero"`
+	Error   *fault.Error `json:"error,omitzero"`
+}
+
+// trailer closes every response.
+type trailer struct {
+	Step    int      `json:"step,omitzero"`
+	Notices []string `json:"notices,omitempty"`
+}
+
+func endingOf(err error) ending {
+	return ending{Success: err == nil, Skipped: fault.Is(err, Skipped), Error: fault.From(err)}
+}
+
+// failure is the result of a call that could not be started.
+func failure(call Call, err error) result {
+	end := endingOf(err)
+	return result{object: call.encodeEnding(end), ending: end}
+}
+
+// combine gathers results under "results". It carries the first real error,
+// which is what the audit log records.
+func combine(parts []result) result {
+	size := len(`{"results":[]}`)
+	for _, part := range parts {
+		size += len(part.object) + 1
+	}
+	whole := result{object: append(make([]byte, 0, size), `{"results":[`...), ending: ending{Success: true}}
+	for i, part := range parts {
+		if i > 0 {
+			whole.object = append(whole.object, ',')
+		}
+		whole.object = append(whole.object, part.object...)
+		whole.Success = whole.Success && part.Success
+		whole.carriedOut = whole.carriedOut || part.carriedOut
+		if part.Error != nil && (whole.Error == nil || whole.Error.Code == Skipped && !part.Skipped) {
+			whole.Error = part.Error
+		}
+	}
+	whole.object = append(whole.object, "]}"...)
+	return whole
+}
+
+// merge joins two compact JSON objects, reusing the first one's memory.
+func merge(first, second []byte) []byte {
+	switch {
+	case len(first) == len("{}"):
+		return second
+	case len(second) == len("{}"):
+		return first
+	}
+	first[len(first)-1] = ','
+	return append(first, second[1:]...)
+}
