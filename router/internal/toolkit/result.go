@@ -28,8 +28,9 @@ type ending struct {
 
 // trailer closes every response.
 type trailer struct {
-	Step    int      `json:"step,omitzero"`
-	Notices []string `json:"notices,omitempty"`
+	Step     int      `json:"step,omitzero"`
+	Notices  []string `json:"notices,omitempty"`
+	Replayed bool     `json:"replayed,omitzero"` // added by the router to a safe retry
 }
 
 func endingOf(err error) ending {

@@ -70,7 +70,7 @@ func (s *Set) run(ctx context.Context, call Call, params *mcp.CallToolParamsRaw)
 		return failure(call, err)
 	}
 	if requests := work.approvals(ctx, call); len(requests) > 0 {
-		call.refusal = call.Approve(requests...)
+		call.refusal = call.CheckApprovals(requests...)
 	}
 	return work.run(ctx, call)
 }
