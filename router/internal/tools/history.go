@@ -1,0 +1,7 @@
+package tools
+
+import "codehands/router/internal/toolkit"
+
+func historyTools() []*toolkit.Tool {
+	return []*toolkit.Tool{}
+}
