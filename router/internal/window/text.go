@@ -114,3 +114,24 @@ func CountLines(text []byte) int {
 	}
 	return lines
 }
+
+// Stored returns the range of the file's own bytes that a page stands for, so
+// that the ranges of all pages add up to the file. For an encoding other than
+// UTF-8 the ends are in proportion, not exact.
+func (t *Text) Stored(page Page) (from, to int64) {
+	mark := int64(len(t.Encoding.BOM))
+	position := func(offset int64) int64 {
+		if t.Small && len(t.decoded) > 0 {
+			offset = offset * t.body.Size() / int64(len(t.decoded))
+		}
+		return mark + min(offset, t.body.Size())
+	}
+	from, to = position(page.Start), position(page.End)
+	if page.Start == 0 {
+		from = 0
+	}
+	if page.EOF {
+		to = mark + t.body.Size()
+	}
+	return from, to
+}
