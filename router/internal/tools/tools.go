@@ -25,5 +25,5 @@ func All() *toolkit.Set {
 }
 
 func fileTools() []*toolkit.Tool {
-	return []*toolkit.Tool{}
+	return []*toolkit.Tool{fsCreateDirectory()}
 }
