@@ -172,18 +172,18 @@ func (d *Document) Remove(pointer string, index int) error {
 	}
 	gone := list.Elements[index]
 	list.Elements = slices.Delete(list.Elements, index, index+1)
-	following := &list.AfterExtra
+	left := joinGaps(gone.BeforeExtra, gone.AfterExtra)
 	if index < len(list.Elements) {
-		following = &list.Elements[index].BeforeExtra
-	} else if index > 0 && gone.AfterExtra != nil && list.Elements[index-1].AfterExtra == nil {
-		list.Elements[index-1].AfterExtra = hujson.Extra{}
+		list.Elements[index].BeforeExtra = joinGaps(left, list.Elements[index].BeforeExtra)
+		return nil
 	}
-	*following = joinGaps(joinGaps(gone.BeforeExtra, gone.AfterExtra), *following)
-	if len(list.Elements) == 0 {
-		list.AfterExtra = joinGaps(list.AfterExtra, nil)
-		if len(bytes.TrimSpace(list.AfterExtra)) == 0 {
-			list.AfterExtra = nil
-		}
+	if len(bytes.TrimSpace(left)) > 0 {
+		list.AfterExtra = joinGaps(left, list.AfterExtra)
+	}
+	if index == 0 && len(bytes.TrimSpace(list.AfterExtra)) == 0 {
+		list.AfterExtra = nil
+	} else if index > 0 && list.Elements[index-1].AfterExtra == nil {
+		list.Elements[index-1].AfterExtra = trailingComma(gone)
 	}
 	return nil
 }
