@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,7 +33,13 @@ type request struct {
 	start, end    time.Time
 	working       time.Duration // while at least one call was running
 	calls, failed int           // no calls once it has been summed up
+	recent        []span        // of working time, in order and apart
 }
+
+type span struct{ start, end time.Time }
+
+// maxSpans keeps memory flat under a client that never pauses.
+const maxSpans = 1000
 
 // New returns an empty timeline.
 func New(out *term.Output) *Timeline { return &Timeline{out: out} }
@@ -116,10 +123,18 @@ func (r *request) add(record audit.Record) {
 	if record.Time.Before(r.start) {
 		r.start = record.Time
 	}
-	if end := record.Time.Add(record.Duration); end.After(r.end) {
-		r.working += min(record.Duration, end.Sub(r.end))
-		r.end = end
+	// Calls are logged as they end, so those that overlap this one are the last.
+	busy := span{record.Time, record.Time.Add(record.Duration)}
+	for n := len(r.recent); n > 0 && r.recent[n-1].end.After(busy.start); n-- {
+		last := r.recent[n-1]
+		r.working -= last.end.Sub(last.start)
+		r.recent = r.recent[:n-1]
+		busy.start = slices.MinFunc([]time.Time{busy.start, last.start}, time.Time.Compare)
 	}
+	r.end = slices.MaxFunc([]time.Time{r.end, busy.end}, time.Time.Compare)
+	busy.end = r.end
+	r.working += busy.end.Sub(busy.start)
+	r.recent = append(r.recent[max(0, len(r.recent)-maxSpans):], busy)
 }
 
 func count(n int, noun string) string {
