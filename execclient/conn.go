@@ -112,7 +112,7 @@ func (c *Conn) call(ctx context.Context, method string, params, result any) erro
 	c.results[id] = nil
 	c.mu.Unlock()
 
-	waiter, err := c.rpc.DispatchCall(ctx, method, nil, jsonrpc2.PickID(jsonrpc2.ID{Num: id}), jsonrpc2.ExtraField("params", stdjson.RawMessage(encoded)))
+	waiter, err := c.rpc.DispatchCall(ctx, method, stdjson.RawMessage(encoded), jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
 	if err == nil {
 		err = waiter.Wait(ctx, nil)
 	}

@@ -118,13 +118,21 @@ func (w *lastWords) Write(chunk []byte) (int, error) {
 	return len(chunk), nil
 }
 
+// explain replaces the bare news that a server is gone with what it said.
 func (w *lastWords) explain(err error) error {
+	if !errors.Is(err, ErrLost) {
+		return err
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if words := strings.TrimSpace(strings.ToValidUTF8(string(w.text), "")); words != "" {
-		return fmt.Errorf("it said %q", words)
-	} else if errors.Is(err, ErrLost) {
+	var words string
+	for line := range strings.Lines(string(w.text)) {
+		if !strings.HasPrefix(line, "WARNING: proceeding") { // about aliases that we do not use
+			words += line
+		}
+	}
+	if words = strings.TrimSpace(words); words == "" {
 		return errors.New("it ended without a word")
 	}
-	return err
+	return fmt.Errorf("it said %q", words)
 }
