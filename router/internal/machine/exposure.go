@@ -21,16 +21,18 @@ func (e *exposure) add(found place, access policy.Access) {
 	e.links = append(e.links, found.links...)
 }
 
-// share makes a path readable if it exists and no command could have redirected it.
+// share makes a path readable if it exists, is less than the whole home, and no
+// command could have redirected it.
 func (e *exposure) share(ctx context.Context, spelling string) (place, bool) {
 	if spelling == "" {
 		return place{}, false
 	}
 	found, trusted := e.trusted(ctx, spelling)
-	if trusted {
-		e.add(found, policy.Readable)
+	if !trusted || e.System.Contains(found.path, e.Home) {
+		return place{}, false
 	}
-	return found, trusted
+	e.add(found, policy.Readable)
+	return found, true
 }
 
 // grant adds the folders that the owner listed, which may be other workspaces.
@@ -67,7 +69,7 @@ func (e *exposure) shareToolchains(ctx context.Context, login *Login) {
 		if slices.Contains([]string{"/bin", "/sbin", "/usr/bin", "/usr/sbin"}, folder) {
 			continue // hundreds of links, all within the system
 		}
-		if found, shared := e.share(ctx, folder); shared && !e.System.Contains(found.path, e.Home) {
+		if found, shared := e.share(ctx, folder); shared {
 			e.shareLinkTargets(ctx, found.path)
 		}
 	}
