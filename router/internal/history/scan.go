@@ -1,0 +1,225 @@
+package history
+
+import (
+	"context"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"codehands/policy/fault"
+)
+
+// foldersPerBatch is how many folders one call to the tree lists.
+const foldersPerBatch = 256
+
+// scan brings the checkpoint up to date with the tree. It needs the turn.
+type scan struct {
+	*History
+	// blame receives the differences. Without it they are the owner's own.
+	blame func(*ledger, []change)
+	since func(Info) bool
+	queue []string
+	// queued says of each folder ever in the queue whether it was listed then.
+	queued map[string]bool
+	// added holds the folders that this scan saw appear. The files of any
+	// other folder that is listed for the first time were there all along.
+	added        map[string]bool
+	newlyIgnored []string
+}
+
+// visit is a look at one folder: at all its children, or only at some.
+type visit struct {
+	folder string
+	found  []Info
+	whole  bool
+	listed bool
+	was    []entry
+	now    []entry // one for each of found
+}
+
+func (h *History) newScan(blame func(*ledger, []change)) *scan {
+	return &scan{History: h, blame: blame, queued: map[string]bool{}, added: map[string]bool{}}
+}
+
+// changed looks at whatever may have changed since the last scan.
+func (s *scan) changed(ctx context.Context) error {
+	var paths []string
+	known := false
+	if watcher, ok := s.tree.(Watcher); ok {
+		paths, known = watcher.Changed()
+	}
+	paths, s.skipped = append(paths, s.skipped...), nil
+	if known && !s.rescan {
+		return s.paths(ctx, paths)
+	}
+	s.rescan = false
+	s.mu.Lock()
+	s.enqueue(".")
+	for _, folder := range slices.SortedFunc(maps.Keys(s.log.folders), parentsFirst) {
+		s.enqueue(folder) // known in advance, so a remote tree is listed in few round trips
+	}
+	s.mu.Unlock()
+	return s.paths(ctx, nil)
+}
+
+// paths looks at the given paths, at all below them and at the queued folders.
+func (s *scan) paths(ctx context.Context, paths []string) error {
+	err := s.visitPaths(ctx, paths)
+	for err == nil && len(s.queue) > 0 {
+		batch := s.queue[:min(len(s.queue), foldersPerBatch)]
+		s.queue = s.queue[len(batch):]
+		err = s.visitFolders(ctx, batch)
+	}
+	if err == nil && len(s.newlyIgnored) > 0 {
+		err = s.forgetIgnored()
+	}
+	s.rescan = s.rescan || err != nil
+	return err
+}
+
+// enqueue needs mu.
+func (s *scan) enqueue(folder string) {
+	if _, already := s.queued[folder]; !already {
+		_, s.queued[folder] = s.log.folders[folder]
+		s.queue = append(s.queue, folder)
+	}
+}
+
+func (s *scan) visitPaths(ctx context.Context, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	infos, err := s.tree.Stat(ctx, s.nearestListed(paths))
+	if err != nil {
+		return err
+	}
+	byFolder := map[string][]Info{}
+	for _, info := range infos {
+		folder, _ := split(info.Path)
+		byFolder[folder] = append(byFolder[folder], info)
+	}
+	var visits []*visit
+	for _, folder := range slices.SortedFunc(maps.Keys(byFolder), parentsFirst) {
+		visits = append(visits, &visit{folder: folder, found: byFolder[folder]})
+	}
+	return s.visit(ctx, visits)
+}
+
+// nearestListed replaces each path by the child of a listed folder that leads to it.
+func (s *scan) nearestListed(paths []string) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var nearest []string
+	for _, file := range paths {
+		for folder, _ := split(file); folder != "." && s.log.folders[folder] == (listed{}); folder, _ = split(file) {
+			file = folder
+		}
+		if file == "." || s.log.folders["."] == (listed{}) {
+			s.enqueue(".")
+		} else {
+			nearest = append(nearest, file)
+		}
+	}
+	slices.Sort(nearest)
+	return slices.Compact(nearest)
+}
+
+func (s *scan) visitFolders(ctx context.Context, folders []string) error {
+	listings, err := s.tree.List(ctx, folders)
+	if err != nil {
+		return err
+	}
+	var visits []*visit
+	for i, listing := range listings {
+		if listing.Readable {
+			slices.SortFunc(listing.Children, func(a, b Info) int { return strings.Compare(a.Path, b.Path) })
+			visits = append(visits, &visit{folder: folders[i], found: listing.Children, whole: true})
+		} else if folders[i] == "." {
+			return fault.New(CheckpointFailed, "the workspace's folder cannot be listed, so nothing in it could be undone; ask the owner to check that it exists and is readable")
+		}
+	}
+	return s.visit(ctx, visits)
+}
+
+// visit reads the files that may have changed, all in one call to the tree,
+// and then updates each folder, parents first.
+func (s *scan) visit(ctx context.Context, visits []*visit) error {
+	var wanted []Info
+	var into []*entry
+	s.mu.Lock()
+	room, full := s.limits.TreeBytes-s.log.bytes, s.log.entries > s.limits.TreeEntries
+	s.mu.Unlock()
+	for _, v := range visits {
+		if err := s.load(v); err != nil {
+			return err
+		}
+		if full && !v.listed {
+			return fault.New(fault.LimitReached, "the workspace has over %d files outside ignored folders, too many to keep for undo; "+
+				"add its bulk folders to .gitignore, or ask the owner for a smaller workspace", s.limits.TreeEntries)
+		}
+		for i, info := range v.found {
+			was, known := s.compare(v, i)
+			if !known && info.Size <= s.limits.FileBytes && (was.at != 0 || info.Size <= room) {
+				wanted, into = append(wanted, info), append(into, &v.now[i])
+				room -= info.Size - was.size
+			}
+		}
+	}
+	err := s.tree.Read(ctx, wanted, func(i int, size int64, content io.Reader) error {
+		if size > s.limits.FileBytes {
+			return nil
+		}
+		return s.blobs.put(&into[i].version, size, content)
+	})
+	if err != nil {
+		return err
+	}
+	for _, file := range into {
+		if file.at == 0 {
+			file.stamp = 0 // try again next time
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, v := range visits {
+		if err := s.merge(v); err != nil {
+			return err
+		}
+	}
+	return s.log.flush()
+}
+
+func (s *scan) load(v *visit) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v.was, v.listed, err = s.log.listing(v.folder)
+	v.now = make([]entry, len(v.found))
+	return err
+}
+
+// compare fills in an entry, and reports whether that needed no reading.
+func (s *scan) compare(v *visit, i int) (was entry, known bool) {
+	info := v.found[i]
+	_, name := split(info.Path)
+	was = lookUp(v.was, name)
+	v.now[i] = entry{name: name, version: unread(info)}
+	if !hasContent(info.Kind) {
+		return was, true
+	}
+	if !info.Fresh {
+		v.now[i].stamp = info.Stamp
+	}
+	if was.kind == info.Kind && was.stamp == info.Stamp && (was.at == 0 || s.blobs.holds(was.version)) {
+		v.now[i] = was
+		return was, true
+	}
+	return was, false
+}
+
+func lookUp(entries []entry, name string) entry {
+	if i, found := slices.BinarySearchFunc(entries, name, func(e entry, name string) int { return strings.Compare(e.name, name) }); found {
+		return entries[i]
+	}
+	return entry{name: name}
+}

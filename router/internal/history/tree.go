@@ -1,0 +1,89 @@
+package history
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"time"
+)
+
+// Tree is the folder whose history is kept. Paths are relative to it, with
+// slashes, and "." is the folder itself. No method follows a link in any part
+// of a path: what lies behind one is absent.
+type Tree interface {
+	// Stat describes each path, in order.
+	Stat(ctx context.Context, paths []string) ([]Info, error)
+	// List describes the children of each folder, in order.
+	List(ctx context.Context, folders []string) ([]Listing, error)
+	// Read passes on the bytes of each file, or the target of each link. It
+	// skips those that cannot be read or are no longer of that kind.
+	Read(ctx context.Context, files []Info, each func(index int, size int64, content io.Reader) error) error
+	// Apply makes the writes in order and gives the outcome of each.
+	Apply(ctx context.Context, writes []Write) ([]error, error)
+}
+
+// Watcher is a Tree that knows what has changed in the folders it has listed.
+type Watcher interface {
+	// Changed returns the paths touched since the last call. When it cannot
+	// be sure of them, known is false and everything must be looked at.
+	Changed() (paths []string, known bool)
+}
+
+// Kind is what a path holds. Pipes, sockets and devices count as Absent.
+type Kind uint8
+
+// The kinds, as they are stored.
+const (
+	Absent Kind = iota
+	File
+	Link
+	Folder
+)
+
+// Info is what a Tree knows of a path without reading it.
+type Info struct {
+	Path string
+	Kind Kind
+	Mode fs.FileMode
+	Size int64
+	// Written is the time of the last write in nanoseconds, and Age how long
+	// ago that was, both by the clock of the tree's machine.
+	Written int64
+	Age     time.Duration
+	// Stamp digests the size, times and identity of the file.
+	Stamp uint64
+	// Fresh says that the file changed so recently that another change could
+	// fall in the same clock tick and leave Stamp as it is.
+	Fresh bool
+}
+
+// Listing is the content of one folder.
+type Listing struct {
+	Children []Info
+	// Readable is false for a folder that is gone or may not be listed.
+	Readable bool
+}
+
+// Write puts one path into a given state. Absent removes a file, a link or an
+// empty folder; a file or link replaces what is there in one step.
+type Write struct {
+	Path    string
+	Kind    Kind
+	Mode    fs.FileMode
+	Size    int64
+	Content io.Reader
+}
+
+// scratchName is where a file is assembled, beside the one it will replace.
+const scratchName = ".codehands-undo.tmp"
+
+const keptModeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+
+func stampOf(values ...int64) uint64 {
+	var stamp uint64
+	for _, value := range values {
+		stamp = (stamp ^ uint64(value)) * 0x9e3779b97f4a7c15
+		stamp ^= stamp >> 32
+	}
+	return stamp
+}

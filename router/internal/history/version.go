@@ -1,0 +1,114 @@
+package history
+
+import (
+	"encoding/binary"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// digest is the first half of a SHA-256.
+type digest [16]byte
+
+// version is the state of one path. The zero value is an absent path.
+type version struct {
+	kind Kind
+	mode fs.FileMode
+	size int64
+	sum  digest
+	at   location // zero when the content is not kept
+}
+
+func (v version) equal(other version) bool {
+	return v.kind == other.kind && v.mode == other.mode && v.sum == other.sum
+}
+
+func hasContent(kind Kind) bool { return kind == File || kind == Link }
+
+// restorable reports whether all that v stands for is in the store.
+func (v version) restorable() bool {
+	return v.sum == digest{} || v.at != 0
+}
+
+// unread is the version of a path whose content is not kept. A file's stamp
+// stands in for its digest, so that a change to it is still noticed.
+func unread(info Info) version {
+	v := version{kind: info.Kind}
+	if info.Kind != Link {
+		v.mode = info.Mode
+	}
+	if hasContent(info.Kind) {
+		v.size, v.sum = info.Size, digest{0: 1}
+		binary.LittleEndian.PutUint64(v.sum[8:], info.Stamp)
+	}
+	return v
+}
+
+// unknown reports whether v was never read.
+func (v version) unknown() bool {
+	return binary.LittleEndian.Uint64(v.sum[:]) == 1
+}
+
+// withUnknownContent marks a folder whose files were never kept.
+func (v version) withUnknownContent() version {
+	v.sum = digest{0: 1}
+	return v
+}
+
+// change is what one step did to one path.
+type change struct {
+	path          string
+	before, after version
+	// predates marks an added file that is older than the command which added
+	// it, so it was probably moved here.
+	predates bool
+}
+
+// entry is one child of a folder in the checkpoint.
+type entry struct {
+	name  string
+	stamp uint64 // zero when the file must be read to know whether it changed
+	version
+}
+
+func split(file string) (folder, name string) {
+	if slash := strings.LastIndexByte(file, '/'); slash >= 0 {
+		return file[:slash], file[slash+1:]
+	}
+	return ".", file
+}
+
+func join(folder, name string) string {
+	if folder == "." {
+		return name
+	}
+	return folder + "/" + name
+}
+
+// within reports whether file is folder or lies in it.
+func within(file, folder string) bool {
+	rest, found := strings.CutPrefix(file, folder)
+	return folder == "." || found && (rest == "" || rest[0] == '/')
+}
+
+// parentsFirst orders paths so that a folder comes before what it holds.
+func parentsFirst(a, b string) int {
+	switch {
+	case a == b:
+		return 0
+	case a == ".":
+		return -1
+	case b == ".":
+		return 1
+	}
+	return strings.Compare(a, b)
+}
+
+// ancestors lists the folders above file, without the root.
+func ancestors(file string) []string {
+	var folders []string
+	for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {
+		folders = append(folders, folder)
+	}
+	return folders
+}

@@ -1,0 +1,133 @@
+package history
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	watchedEvents = unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_MOVE | unix.IN_ONLYDIR
+	// maxLinked is how many files with several names are looked at every time.
+	// A write through one name raises no event for the others.
+	maxLinked = 64
+)
+
+// watcher uses inotify directly, because fsnotify delivers events through a
+// goroutine and cannot say that none are left.
+type watcher struct {
+	root string
+
+	mu      sync.Mutex
+	fd      int // -1 once watching has proved impossible
+	folders map[int32]string
+	linked  map[string]bool
+	missed  bool
+	buffer  []byte
+	watched fs.FileInfo
+}
+
+func newWatcher(root string) *watcher {
+	fd, _ := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC) // -1 past the user's limit
+	return &watcher{root: root, fd: fd, folders: map[int32]string{}, linked: map[string]bool{}}
+}
+
+func (w *watcher) add(path string, folder *os.File) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.fd < 0 {
+		return
+	}
+	fd := int(folder.Fd())
+	id, err := unix.InotifyAddWatch(w.fd, "/proc/self/fd/"+strconv.Itoa(fd), watchedEvents)
+	if _, known := w.folders[int32(id)]; err != nil || !known && changesUnseen(fd) {
+		_ = w.stop() // which also gives the watches back to the owner's other programs
+		return
+	}
+	if w.folders[int32(id)] = path; path == "." {
+		w.watched, _ = folder.Stat()
+	}
+}
+
+// changesUnseen reports whether another machine can write to a folder's file system.
+func changesUnseen(folder int) bool {
+	const vboxsf = 0x786f4256
+	var system unix.Statfs_t
+	return unix.Fstatfs(folder, &system) != nil || slices.Contains([]uint32{
+		unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.SMB_SUPER_MAGIC,
+		unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC, unix.CEPH_SUPER_MAGIC, unix.AFS_FS_MAGIC, vboxsf,
+	}, uint32(system.Type))
+}
+
+func (w *watcher) addLinked(path string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.fd >= 0 && !w.linked[path] && len(w.linked) < maxLinked {
+		w.linked[path], w.missed = true, true // a full scan finds its other names
+	}
+}
+
+func (w *watcher) changed() ([]string, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.fd < 0 {
+		return nil, false
+	}
+	if w.buffer == nil {
+		w.buffer = make([]byte, 16<<10)
+	}
+	touched := maps.Clone(w.linked)
+	for {
+		n, err := unix.Read(w.fd, w.buffer)
+		if err != nil {
+			w.missed = w.missed || !errors.Is(err, unix.EAGAIN)
+			break
+		}
+		w.note(w.buffer[:n], touched)
+	}
+	root, err := os.Stat(w.root)
+	known := !w.missed && err == nil && os.SameFile(root, w.watched)
+	w.missed = false
+	return slices.Collect(maps.Keys(touched)), known
+}
+
+func (w *watcher) note(events []byte, touched map[string]bool) {
+	for len(events) >= unix.SizeofInotifyEvent {
+		id, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
+		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
+		name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
+		events = events[end:]
+		folder, watched := w.folders[id]
+		switch {
+		case mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0:
+			w.missed = true
+		case mask&unix.IN_IGNORED != 0:
+			delete(w.folders, id)
+			w.missed = w.missed || folder == "."
+		case watched && len(name) > 0:
+			touched[join(folder, string(name))] = true
+		}
+	}
+}
+
+func (w *watcher) close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.stop()
+}
+
+func (w *watcher) stop() error {
+	fd := w.fd
+	if w.fd, w.folders = -1, nil; fd < 0 {
+		return nil
+	}
+	return unix.Close(fd)
+}
