@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"codehands/cmd/codehands/internal/term"
-	"codehands/router/approval"
 	"codehands/router/auth"
+	"codehands/router/inert"
 	"codehands/router/state"
 )
 
@@ -22,7 +22,7 @@ func clientsCommand() *cobra.Command {
 		RunE: withState(func(cmd *cobra.Command, dir state.Dir, args []string) error {
 			revoked, err := auth.NewStore(dir).Revoke(args[0])
 			if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "Revoked %s (%s).\n", approval.Visible(revoked.Name), revoked.Origin)
+				fmt.Fprintf(cmd.OutOrStdout(), "Revoked %s (%s).\n", inert.Exact(revoked.Name), revoked.Origin)
 			}
 			return err
 		}),
@@ -45,7 +45,7 @@ func printClients(out *term.Output, clients []auth.Client) {
 		if !client.LastHeard.IsZero() {
 			heard = client.LastHeard.In(time.Local).Format(minute)
 		}
-		rows = append(rows, []string{client.ID, approval.Visible(client.Name), client.Origin, access, client.Approved.In(time.Local).Format(minute), heard})
+		rows = append(rows, []string{client.ID, inert.Exact(client.Name), client.Origin, access, client.Approved.In(time.Local).Format(minute), heard})
 	}
 	out.Table(rows)
 }

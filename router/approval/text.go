@@ -2,60 +2,30 @@ package approval
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
-	"unicode/utf8"
+	"sync"
 
 	"codehands/policy/fault"
+	"codehands/router/inert"
 )
 
-const (
-	longestPlainGap = 16 // more spaces than this could push text out of sight
-	summaryLength   = 120
-)
+const summaryLength = 120
 
-// Visible rewrites text as one line in which nothing can hide or pose as
-// something else: all but printable ASCII is spelled out between ⟨ and ⟩. Those
-// two are spelled out as well, so different texts never look the same.
-func Visible(text string) string {
+var wideGap = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` {25,}`) })
+
+// Lines prepares text for the owner to judge: nothing in it can hide, pose as
+// something else, or scroll the rest out of sight with empty lines or a wide gap.
+func Lines(text string) []string {
 	var shown strings.Builder
-	for text != "" {
-		char, size := utf8.DecodeRuneInString(text)
-		switch {
-		case char == ' ':
-			size = len(text) - len(strings.TrimLeft(text, " "))
-			if size > longestPlainGap {
-				fmt.Fprintf(&shown, "⟨%d spaces⟩", size)
-			} else {
-				shown.WriteString(text[:size])
-			}
-		case char > ' ' && char <= '~':
-			shown.WriteRune(char)
-		case char == '\n':
-			shown.WriteString("⟨newline⟩")
-		case char == '\t':
-			shown.WriteString("⟨tab⟩")
-		case char == utf8.RuneError && size == 1:
-			fmt.Fprintf(&shown, "⟨byte %02X⟩", text[0])
-		default:
-			fmt.Fprintf(&shown, "⟨%U⟩", char)
-		}
-		text = text[size:]
-	}
-	return shown.String()
-}
-
-// VisibleLines is like Visible, with a break after each line that has text.
-// Empty lines get none, so that they cannot scroll the rest away.
-func VisibleLines(text string) []string {
-	var lines []string
 	for line := range strings.Lines(text) {
-		if strings.TrimSpace(line) == "" && len(lines) > 0 {
-			lines[len(lines)-1] += Visible(line)
-		} else {
-			lines = append(lines, Visible(line))
+		if shown.Len() > 0 && strings.TrimSpace(line) != "" {
+			shown.WriteByte('\n')
 		}
+		shown.WriteString(inert.Exact(line))
 	}
-	return lines
+	counted := wideGap().ReplaceAllStringFunc(shown.String(), func(gap string) string { return fmt.Sprintf("⟨%d spaces⟩", len(gap)) })
+	return strings.Split(counted, "\n")
 }
 
 // Fact is one labelled part of a request, safe to show.
@@ -69,7 +39,7 @@ func (r Request) Facts() []Fact {
 	var facts []Fact
 	add := func(label, text string) {
 		if text != "" {
-			facts = append(facts, Fact{label, VisibleLines(text)})
+			facts = append(facts, Fact{label, Lines(text)})
 		}
 	}
 	add("Workspace", r.Workspace)

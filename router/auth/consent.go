@@ -5,6 +5,7 @@ import (
 	"net/url"
 
 	"codehands/router/approval"
+	"codehands/router/inert"
 )
 
 type consentPage struct {
@@ -24,7 +25,7 @@ func (s *Server) showConsent(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) renderConsent(w http.ResponseWriter, r *http.Request, asked authorization, failed *setback) {
 	page := consentPage{
-		Name:     approval.Visible(asked.name),
+		Name:     inert.Exact(asked.name),
 		Origin:   asked.redirect.origin(),
 		Local:    asked.redirect.parsed.Scheme != "https",
 		Ticket:   s.options.Approvals.AskConsent(r.PostFormValue("key"), asked.question()),

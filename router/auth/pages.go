@@ -17,7 +17,7 @@ var pagesSource string
 
 var pages = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"lines":    approval.VisibleLines,
+		"lines":    approval.Lines,
 		"sentence": func(text string) string { return strings.ToUpper(text[:1]) + text[1:] + "." },
 	}).Parse(pagesSource))
 })

@@ -155,7 +155,9 @@ func nextStep(status *ipnstate.Status) (step string, ready bool) {
 }
 
 // mentions is needed because Tailscale's set-up errors are plain strings.
-func mentions(err error, words string) bool { return err != nil && strings.Contains(err.Error(), words) }
+func mentions(err error, words string) bool {
+	return err != nil && strings.Contains(err.Error(), words)
+}
 
 // callerListener makes a connection's RemoteAddr the caller's instead of the
 // relay's, so that limits on failed logins tell strangers from the owner.

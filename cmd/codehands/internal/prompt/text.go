@@ -14,7 +14,7 @@ func Question(asked approval.Approval) string {
 	var text strings.Builder
 	for _, request := range asked.Requests {
 		fmt.Fprintf(&text, "Approval %s: %s\n", asked.ID, request.Kind.Title())
-		subject := approval.Fact{Lines: approval.VisibleLines(request.Subject)}
+		subject := approval.Fact{Lines: approval.Lines(request.Subject)}
 		for _, fact := range append([]approval.Fact{subject}, request.Facts()...) {
 			for _, line := range fact.Lines {
 				fmt.Fprintf(&text, "  %9s │ %s\n", fact.Label, line)
