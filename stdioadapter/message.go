@@ -63,7 +63,7 @@ func decode(line []byte, into any) error {
 
 // idAtEnds finds the id in what was kept of an over-long message, so that its sender is not left waiting.
 func idAtEnds(ends []byte) string {
-	const id = `"id"\s*:\s*(\d+|"[^"\\]*")`
+	const id = `"id"\s*:\s*(0|[1-9]\d*|"[ !#-\[\]-~]*")`
 	found := regexp.MustCompile(`^[^{]*\{[^{]*?` + id + `|` + id + `[^{}]*\}\s*$`).FindSubmatch(ends)
 	if found == nil {
 		return "null"

@@ -42,17 +42,13 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	addGroup(root, "Serve:", serveCommands())
-	addGroup(root, "Set up:", setupCommands())
+	addGroup(root, "Serve:", []*cobra.Command{startCommand(), stdioCommand(), statusCommand(), stopCommand()})
+	addGroup(root, "Set up:", append(setupCommands(), initCommand()))
 	addGroup(root, "Decide who and what gets in:", accessCommands())
 	addGroup(root, "Review and undo:", historyCommands())
-	root.AddCommand(versionCommand())
+	root.AddCommand(versionCommand(), coreCommand())
 	root.AddCommand(insideCommands()...)
 	return root
-}
-
-func serveCommands() []*cobra.Command {
-	return nil
 }
 
 func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {

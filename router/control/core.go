@@ -10,7 +10,7 @@ const (
 	// GetStatus describes the core.
 	GetStatus Route[None, Status] = "/status"
 	// Stop asks the core to end its jobs and exit. AwaitExit waits for that.
-	Stop Route[None, None] = "/stop"
+	Stop Route[None, Status] = "/stop"
 	// Attach serves on behalf of `codehands start` for as long as it follows the stream.
 	Attach Stream[Run, RunEvent] = "/attach"
 	// MCP carries one stdio client's messages, a line each.
@@ -28,6 +28,7 @@ type Status struct {
 	OnDemand   bool              `json:"onDemand"` // it exits once nothing needs it
 	URL        string            `json:"url"`
 	PublicURL  string            `json:"publicUrl,omitempty"`
+	Tunnel     string            `json:"tunnel,omitempty"` // the provider
 	Adapters   int               `json:"adapters"`
 	Busy       bool              `json:"jobsRunning"`
 	Workspaces []WorkspaceStatus `json:"workspaces"`
@@ -49,7 +50,7 @@ type Run struct {
 	Tunnel  string   // empty for the config's
 }
 
-// RunEvent is news for the terminal of `codehands start`. One field is set.
+// RunEvent is news for the terminal of `codehands start`.
 type RunEvent struct {
 	Serving   *Status `json:",omitempty"` // always the first
 	PublicURL string  `json:",omitempty"`

@@ -28,7 +28,7 @@ type Call struct {
 
 // Scope is who calls, and where a call that names no workspace would land.
 type Scope struct {
-	Credential, Conversation, Workspace string
+	Caller, Workspace string
 }
 
 // Outcome is what running a call gave.

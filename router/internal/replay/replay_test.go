@@ -36,7 +36,7 @@ func (c *counter) lose(call Call) {
 }
 
 func appendLine() Call {
-	return Call{Scope{"token", "chat", "/app"}, "process_run", []byte(`{"command":"echo >> log","cwd":"."}`)}
+	return Call{Scope{"chat", "/app"}, "process_run", []byte(`{"command":"echo >> log","cwd":"."}`)}
 }
 
 func TestRepeatAfterALostReply(t *testing.T) {
@@ -44,17 +44,20 @@ func TestRepeatAfterALostReply(t *testing.T) {
 		between func(*counter, *Call)
 		replay  bool
 	}{
-		"the same call":        {func(*counter, *Call) {}, true},
-		"keys in other order":  {func(_ *counter, c *Call) { c.Arguments = []byte(`{"cwd":".", "command":"echo >> log"}`) }, true},
-		"lost a second time":   {func(n *counter, c *Call) { ctx, leave := context.WithCancel(t.Context()); leave(); n.do(ctx, *c) }, true},
+		"the same call":       {func(*counter, *Call) {}, true},
+		"keys in other order": {func(_ *counter, c *Call) { c.Arguments = []byte(`{"cwd":".", "command":"echo >> log"}`) }, true},
+		"lost a second time": {func(n *counter, c *Call) {
+			ctx, leave := context.WithCancel(context.Background())
+			leave()
+			n.do(ctx, *c)
+		}, true},
 		"at the window's end":  {func(*counter, *Call) { time.Sleep(Window) }, true},
 		"past the window":      {func(*counter, *Call) { time.Sleep(Window + 1) }, false},
 		"after another step":   {func(n *counter, _ *Call) { n.superseded = true }, false},
 		"after it was handed":  {func(n *counter, c *Call) { n.do(context.Background(), *c) }, false},
 		"other arguments":      {func(_ *counter, c *Call) { c.Arguments = []byte(`{"command":"ls"}`) }, false},
 		"another tool":         {func(_ *counter, c *Call) { c.Tool = "process_start" }, false},
-		"another credential":   {func(_ *counter, c *Call) { c.Scope.Credential = "oauth" }, false},
-		"another chat":         {func(_ *counter, c *Call) { c.Scope.Conversation = "other" }, false},
+		"another chat":         {func(_ *counter, c *Call) { c.Scope.Caller = "other" }, false},
 		"in another workspace": {func(_ *counter, c *Call) { c.Scope.Workspace = "/lib" }, false},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,86 @@
+package router
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"codehands/router/control"
+)
+
+// codeTooFast is in the range that JSON-RPC leaves to servers and MCP does not use.
+const codeTooFast = -32000
+
+type reply struct {
+	Version string         `json:"jsonrpc"`
+	ID      jsontext.Value `json:"id"` // before the outcome: the stdio adapter reads no further
+	Result  *callResult    `json:"result,omitzero"`
+	Error   *replyError    `json:"error,omitzero"`
+}
+
+type replyError struct {
+	Code    int64  `json:"code"`
+	Message string `json:"message"`
+}
+
+type callResult struct {
+	Content    []any       `json:"content"`
+	Structured any         `json:"structuredContent,omitzero"`
+	IsError    bool        `json:"isError,omitzero"`
+	Type       string      `json:"resultType,omitzero"`
+	Meta       *resultMeta `json:"_meta,omitzero"`
+}
+
+type resultMeta struct {
+	Server *mcp.Implementation `json:"io.modelcontextprotocol/serverInfo"`
+}
+
+type textBlock struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+// resultLine encodes the answer to a plain call.
+func resultLine(request *message, result *mcp.CallToolResult, server *mcp.Implementation) []byte {
+	wire := callResult{Structured: result.StructuredContent, IsError: result.IsError, Content: make([]any, len(result.Content))}
+	size := 256
+	for i, block := range result.Content {
+		wire.Content[i] = block
+		if text, ok := block.(*mcp.TextContent); ok {
+			wire.Content[i] = textBlock{"text", text.Text}
+			size += len(text.Text) + len(text.Text)/4
+		}
+	}
+	if request.Params.Meta.Protocol == handshakeless {
+		wire.Type, wire.Meta = "complete", &resultMeta{server}
+	}
+	line := bytes.NewBuffer(make([]byte, 0, size))
+	if err := json.MarshalWrite(line, reply{Version: "2.0", ID: request.ID, Result: &wire}, lenient()); err != nil {
+		return errorLine(request.ID, err)
+	}
+	return append(line.Bytes(), '\n')
+}
+
+// errorLine encodes a JSON-RPC error. With no id it answers a message that could not be read.
+func errorLine(id jsontext.Value, err error) []byte {
+	refusal := rpcError(err)
+	line, _ := json.Marshal(reply{Version: "2.0", ID: id, Error: &replyError{refusal.Code, refusal.Message}}, lenient())
+	return append(line, '\n')
+}
+
+func rpcError(err error) *jsonrpc.Error {
+	if coded, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		return coded
+	}
+	if _, ok := errors.AsType[*tooFastError](err); ok {
+		return &jsonrpc.Error{Code: codeTooFast, Message: err.Error()}
+	}
+	if errors.Is(err, control.ErrTooLong) {
+		return &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: err.Error()}
+	}
+	return &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
+}

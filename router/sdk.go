@@ -1,0 +1,85 @@
+package router
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+//go:embed instructions.md
+var instructions string
+
+const (
+	// askingTool is the one tool that talks back to the client, which takes the SDK.
+	askingTool = "request_user_input"
+	// formTimeout is how long a client of the older protocols has to answer a form.
+	formTimeout = 10 * time.Minute
+)
+
+type clientKey struct{}
+
+// withClient tells the SDK's handlers who is behind a request or a session.
+func withClient(ctx context.Context, from func() client) context.Context {
+	return context.WithValue(ctx, clientKey{}, from)
+}
+
+// clientOf is the client behind a request that came through the SDK.
+func clientOf(ctx context.Context, request mcp.Request) client {
+	from := ctx.Value(clientKey{}).(func() client)()
+	var m meta
+	if mcp.HasParams(request) {
+		if encoded, err := json.Marshal(request.GetParams().GetMeta()); err == nil {
+			_ = json.Unmarshal(encoded, &m)
+		}
+	}
+	return from.with(m)
+}
+
+// newSDKServer returns the server of everything but plain tool calls.
+func (c *Core) newSDKServer() *mcp.Server {
+	server := mcp.NewServer(c.identity, &mcp.ServerOptions{
+		Instructions: instructions,
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		SetCacheable: func(_ context.Context, _ mcp.Request, cache *mcp.Cacheable) { cache.CacheScope = "private" },
+	})
+	// Only a registered tool gets the SDK's elicitation. Its real definition comes from the tool set.
+	server.AddTool(&mcp.Tool{Name: askingTool, InputSchema: &jsonschema.Schema{Type: "object"}}, c.callFromSDK)
+	server.AddReceivingMiddleware(c.serveTools)
+	return server
+}
+
+func (c *Core) callFromSDK(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	result, err := c.call(ctx, clientOf(ctx, request), request.Params)
+	if err != nil {
+		return nil, rpcError(err)
+	}
+	mine := *result // the SDK annotates it, and a retry may share it
+	return &mine, nil
+}
+
+// serveTools answers for the tools, which differ by client and follow the config.
+func (c *Core) serveTools(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
+		defer c.recoverInto(&err)
+		switch request := request.(type) {
+		case *mcp.ListToolsRequest:
+			tools := c.tools.List(clientOf(ctx, request).audience(c.config.Current()))
+			return &mcp.ListToolsResult{Tools: tools, Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
+		case *mcp.CallToolRequest:
+			if request.Params.Name != askingTool {
+				return c.callFromSDK(ctx, request)
+			}
+			ctx, cancel := context.WithTimeout(ctx, formTimeout)
+			defer cancel()
+			return next(ctx, method, request)
+		case *mcp.ListPromptsRequest, *mcp.ListResourcesRequest, *mcp.ListResourceTemplatesRequest:
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "CodeHands has only tools"}
+		}
+		return next(ctx, method, request)
+	}
+}
