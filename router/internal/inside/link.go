@@ -74,8 +74,15 @@ func NewLink(out io.Writer, dial Dialer) *Link {
 // Ready closes once the helper listens on all of its ports.
 func (l *Link) Ready() <-chan struct{} { return l.ready }
 
-// Ended closes when Run returns.
-func (l *Link) Ended() <-chan struct{} { return l.ended }
+// Ended reports whether Run has returned.
+func (l *Link) Ended() bool {
+	select {
+	case <-l.ended:
+		return true
+	default:
+		return false
+	}
+}
 
 // Run reads frames until in ends or breaks the protocol. It never waits for a connection.
 func (l *Link) Run(in io.Reader) error {

@@ -16,12 +16,12 @@ import (
 func Relay(ctx context.Context, in io.Reader, out io.Writer, ports []int) error {
 	link := NewLink(out, DialLoopback)
 	link.lastID = 1
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	for _, port := range ports {
-		if err := Forward(ctx, port, link.Dial); err != nil {
+		stop, err := Forward(ctx, port, link.Dial)
+		if err != nil {
 			return err
 		}
+		defer stop()
 	}
 	if err := link.send(kindReady, 0, nil); err != nil {
 		return err
@@ -44,14 +44,14 @@ func DialLoopback(ctx context.Context, port int) (Conn, error) {
 	return nil, ErrRefused
 }
 
-// Forward listens on a port of 127.0.0.1 until ctx ends, and joins each
+// Forward listens on a port of 127.0.0.1 until stop is called, and joins each
 // connection to the same port through dial.
-func Forward(ctx context.Context, port int, dial Dialer) error {
+func Forward(ctx context.Context, port int, dial Dialer) (stop func(), err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp4", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	context.AfterFunc(ctx, func() { _ = listener.Close() })
+	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		for {
 			near, err := listener.Accept()
@@ -64,7 +64,10 @@ func Forward(ctx context.Context, port int, dial Dialer) error {
 			go forward(ctx, near.(*net.TCPConn), port, dial)
 		}
 	}()
-	return nil
+	return func() {
+		_ = listener.Close()
+		cancel()
+	}, nil
 }
 
 func forward(ctx context.Context, near Conn, port int, dial Dialer) {

@@ -31,29 +31,16 @@ type Spec struct {
 	Command   string `json:"command"` // masked, since it is stored and listed
 	Workspace string `json:"workspace"`
 	TTY       bool   `json:"tty"`
-	Sandboxed bool   `json:"sandboxed"`
 }
-
-// State is how far a job has come.
-type State struct {
-	ExitCode *int      `json:"exitCode"` // nil while it runs, and if it was lost
-	TimedOut bool      `json:"timedOut"`
-	Lost     string    `json:"lost"`    // why its end will never be known
-	EndedAt  time.Time `json:"endedAt"` // when it exited or was lost
-	ClosedAt time.Time `json:"closedAt"`
-}
-
-// Ended reports whether the process exited or was lost.
-func (s State) Ended() bool { return !s.EndedAt.IsZero() }
-
-// Closed reports whether all output has arrived. A background child can delay that.
-func (s State) Closed() bool { return !s.ClosedAt.IsZero() }
 
 // Job is one command and its output. It is safe for concurrent use.
 type Job struct {
 	Spec
 	ID        string
 	StartedAt time.Time
+	// Control is the starter's own handle on the process. It is nil once the
+	// router has restarted.
+	Control any
 
 	table  *Table
 	saving sync.Mutex // taken before mu

@@ -61,7 +61,7 @@ func openTable(t *testing.T, dir string, limits limits) *Table {
 
 func begin(t rapid.TB, table *Table) Reader {
 	t.Helper()
-	job, err := table.Add(Spec{Command: "demo"})
+	job, err := table.Add(Spec{Command: "demo"}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -418,7 +418,7 @@ func TestTooManyRunning(t *testing.T) {
 	for range smallLimits().open {
 		begin(t, table)
 	}
-	if _, err := table.Add(Spec{}); !fault.Is(err, fault.LimitReached) {
+	if _, err := table.Add(Spec{}, nil); !fault.Is(err, fault.LimitReached) {
 		t.Errorf("got %v", err)
 	}
 	table.List()[0].Close("gone")

@@ -6,10 +6,9 @@ import (
 	"iter"
 	"slices"
 	"unicode/utf8"
-)
 
-// Margin is the context that a Masker gets on each side of a window.
-const Margin = 8 << 10
+	"codehands/router/internal/secrets"
+)
 
 // Masker hides secrets in output.
 type Masker interface {
@@ -52,7 +51,7 @@ func (r Reader) visible() mark {
 			continue
 		}
 		runs := tape.runs()
-		tail, _ := tape.read(max(runs[len(runs)-1].from, tape.size()-Margin), tape.size())
+		tail, _ := tape.read(max(runs[len(runs)-1].from, tape.size()-secrets.Margin), tape.size())
 		held := len(tail) - runeStart(tail, len(tail)-r.masker.Holdback(tail))
 		end[stream] = max(tape.shown, tape.size()-int64(held))
 	}
@@ -105,8 +104,8 @@ func (r Reader) masked(w window) []byte {
 		return fmt.Appendf(nil, "\n[… %d bytes were not kept …]\n", w.to-w.from)
 	}
 	from, to := int(w.from-w.contextAt), int(w.to-w.contextAt)
-	start := max(0, from-Margin)
-	return r.masker.MaskWindow(w.context[start:min(len(w.context), to+Margin)], from-start, to-start, "")
+	start := max(0, from-secrets.Margin)
+	return r.masker.MaskWindow(w.context[start:min(len(w.context), to+secrets.Margin)], from-start, to-start, "")
 }
 
 // window returns the start of a range: about limit bytes of whole characters
@@ -119,10 +118,10 @@ func (r Reader) window(stream Stream, wanted extent, limit int) window {
 		// A secret that a gap cuts in two cannot be recognised, so the gap is widened.
 		safe := run
 		if run.from > 0 {
-			safe.from += Margin
+			safe.from += secrets.Margin
 		}
 		if run.to < tape.size() {
-			safe.to -= Margin
+			safe.to -= secrets.Margin
 		}
 		if wanted.from >= safe.to || safe.from >= safe.to {
 			continue
@@ -131,9 +130,9 @@ func (r Reader) window(stream Stream, wanted extent, limit int) window {
 			return window{extent: extent{wanted.from, min(wanted.to, safe.from)}}
 		}
 		w := window{extent: extent{wanted.from, min(wanted.to, safe.to, wanted.from+int64(max(limit, utf8.UTFMax)))}}
-		w.contextAt = max(run.from, w.from-Margin)
+		w.contextAt = max(run.from, w.from-secrets.Margin)
 		var err error
-		if w.context, err = tape.read(w.contextAt, min(run.to, w.to+Margin)); err != nil {
+		if w.context, err = tape.read(w.contextAt, min(run.to, w.to+secrets.Margin)); err != nil {
 			tape.failure = err
 			return window{extent: extent{wanted.from, min(wanted.to, safe.to)}}
 		}

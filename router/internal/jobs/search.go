@@ -5,6 +5,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // longestLine is how much of one line a search result shows.
@@ -81,6 +82,11 @@ func matchingPart(line []byte, pattern *regexp.Regexp) ([]byte, bool) {
 		return nil, false
 	}
 	return clipAround(line, match[0], longestLine), true
+}
+
+// Clip shortens text to about length bytes of whole characters.
+func Clip(text string, length int) string {
+	return strings.TrimSuffix(string(clipAround([]byte(text), 0, length)), "\n")
 }
 
 func clipAround(line []byte, index, length int) []byte {

@@ -80,13 +80,14 @@ func (t *Table) restoreAll() {
 }
 
 // Add begins a job. The caller must Close it, and Keep or Release it.
-func (t *Table) Add(spec Spec) (*Job, error) {
+func (t *Table) Add(spec Spec, control any) (*Job, error) {
 	if int(t.open.Add(1)) > t.limits.open {
 		t.open.Add(-1)
 		return nil, fault.New(fault.LimitReached,
 			"%d processes are already running; find them with process_list and end some with process_terminate", t.limits.open)
 	}
 	job := t.newJob("p-"+strings.ToLower(rand.Text()[:10]), spec, time.Now())
+	job.Control = control
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.jobs[job.ID] = job

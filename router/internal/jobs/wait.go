@@ -29,6 +29,9 @@ func (j *Job) WaitForExit(ctx context.Context) bool {
 	return state.Ended()
 }
 
+// WaitForClose waits until all output has arrived.
+func (j *Job) WaitForClose(ctx context.Context) { j.waitUntil(ctx, State.Closed) }
+
 // WaitForQuiet waits until nothing has happened for a while, or the job is closed.
 func (j *Job) WaitForQuiet(ctx context.Context, quiet time.Duration) {
 	timer := time.NewTimer(quiet)

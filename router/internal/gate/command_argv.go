@@ -1,0 +1,123 @@
+package gate
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"codehands/execclient"
+	"codehands/policy"
+	"codehands/policy/fault"
+	"codehands/policy/guard"
+	"codehands/router/internal/inside"
+)
+
+// maxArgumentBytes is just under what Linux allows one argument.
+const maxArgumentBytes = 127 << 10
+
+const (
+	// exec-server can neither close a pipe nor size a terminal. A wide one keeps
+	// programs from wrapping and redrawing long lines.
+	feedThenClose = `length=$1; shift; command -p head -c "$length" | exec "$@"`
+	widenTerminal = `command -p stty rows 50 cols 500 2>/dev/null; exec "$@"`
+
+	powerShellUTF8 = `try { $OutputEncoding = [Console]::OutputEncoding = [Console]::InputEncoding = [Text.UTF8Encoding]::new($false) } catch {}; $ProgressPreference = 'SilentlyContinue'; `
+	// By itself PowerShell turns every failure into exit code 1.
+	powerShellExit = "\n" + `if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }`
+)
+
+func dialectOf(system policy.System) guard.Dialect {
+	if system == policy.Windows {
+		return guard.PowerShell
+	}
+	return guard.POSIX
+}
+
+// shellArgv runs a script in the owner's shell if the guard can read its language.
+func shellArgv(system policy.System, shell, script string) []string {
+	dialect, known := guard.DialectOf(shell)
+	usable := known && dialect == dialectOf(system) && path.Base(shell) != "fish"
+	if system != policy.Windows {
+		if !usable {
+			shell = "/bin/sh"
+		}
+		return []string{shell, "-c", script}
+	}
+	if !usable {
+		shell = "powershell.exe"
+	}
+	return []string{shell, "-NoLogo", "-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", powerShellUTF8 + script + powerShellExit}
+}
+
+// argv returns what the executor must start, and notes on p how it takes input.
+func (l *launch) argv(ctx context.Context, p *process) ([]string, error) {
+	info := l.lease.Info
+	windows, takesInput := info.System == policy.Windows, l.Interactive || l.Stdin != ""
+	argv := l.checked.Argv()
+	if argv == nil {
+		argv = shellArgv(info.System, info.Shell, l.checked.Script())
+	} else if windows || takesInput { // a wrapper would hide a missing program, and Windows finds no .cmd
+		program := l.lookPath(ctx, argv[0])
+		if program == "" {
+			return nil, fault.New(execclient.CommandNotFound, "%q was not found from %s; check its name and cwd, or give the whole line as command with no args", argv[0], l.checked.Cwd())
+		}
+		if windows {
+			argv = slices.Concat([]string{program}, argv[1:])
+		}
+	}
+	switch {
+	case l.TTY && !windows:
+		return slices.Concat([]string{"/bin/sh", "-c", widenTerminal, "sh"}, argv), nil
+	case l.TTY || !takesInput:
+		return argv, nil
+	case !l.Interactive && !windows:
+		return slices.Concat([]string{"/bin/sh", "-c", feedThenClose, "sh", strconv.Itoa(len(l.Stdin))}, argv), nil
+	case l.helper != "" && !(windows && batchWouldInterpret(argv)):
+		p.framed = true
+		return slices.Concat([]string{l.helper, inside.Command, inside.StdinCommand}, argv), nil
+	case l.Interactive:
+		return argv, nil
+	}
+	return nil, fault.New(fault.Unsupported, "this command cannot be given stdin here; write the input to a file and redirect it")
+}
+
+// batchWouldInterpret reports whether argv is a batch file with arguments that
+// cmd.exe would read as syntax. The executor escapes those; our helper cannot.
+func batchWouldInterpret(argv []string) bool {
+	extension := strings.ToLower(path.Ext(argv[0]))
+	return (extension == ".cmd" || extension == ".bat") && strings.ContainsAny(strings.Join(argv, ""), "&|<>^%!\"\r\n")
+}
+
+// programCandidates lists the files that a program's name may mean, in order.
+func programCandidates(system policy.System, name, cwd, pathValue string) []string {
+	folders, suffixes, separator := []string{cwd}, []string{""}, ":"
+	if system == policy.Windows {
+		name, separator = strings.ReplaceAll(name, `\`, "/"), ";"
+		// npm puts a shell script with no extension beside each .cmd, so the bare name must not count.
+		if known := []string{".exe", ".com", ".cmd", ".bat"}; !slices.Contains(known, strings.ToLower(path.Ext(name))) {
+			suffixes = known
+		}
+	}
+	if !strings.Contains(name, "/") {
+		folders = strings.Split(pathValue, separator)
+	}
+	var candidates []string
+	for _, folder := range folders {
+		for _, suffix := range suffixes {
+			candidates = append(candidates, system.Join(system.Join(cwd, folder), name+suffix))
+		}
+	}
+	return candidates
+}
+
+// lookPath returns the file that a program's name means to this command, or "".
+func (l *launch) lookPath(ctx context.Context, name string) string {
+	candidates := programCandidates(l.lease.Info.System, name, l.checked.Cwd(), l.env["PATH"])
+	lookups, _ := l.lease.MetadataBatch(ctx, candidates, true)
+	if at := slices.IndexFunc(lookups, func(found execclient.Lookup) bool { return found.IsFile }); at >= 0 {
+		return candidates[at]
+	}
+	return ""
+}

@@ -1,0 +1,134 @@
+package gate
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"codehands/execclient"
+	"codehands/policy/guard"
+	"codehands/router/internal/jobs"
+	"codehands/router/internal/secrets"
+)
+
+const (
+	killTimeout       = 10 * time.Second
+	longestJobCommand = 500
+)
+
+// process is the gate's handle on a job, which outlasts the call that started it.
+type process struct {
+	*execclient.Process
+	job       *jobs.Job
+	lease     *lease
+	workspace *Workspace // as it was then
+	checked   guard.Checked
+	tty       bool
+	framed    bool // it runs under the helper that can close its input
+
+	mu       sync.Mutex // held while it starts
+	cleanUps []func()
+	over     bool
+
+	input       sync.Mutex
+	typing      guard.Typing
+	sending     <-chan error
+	stdinClosed bool
+}
+
+// processOf returns nil for a job with no process in this router.
+func processOf(job *jobs.Job) *process {
+	p, ok := job.Control.(*process)
+	if !ok {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.Process == nil {
+		return nil
+	}
+	return p
+}
+
+func (w *Workspace) addJob(ctx context.Context, command string, tty bool, control any) (*jobs.Job, error) {
+	shown := w.maskerNow(ctx).MaskArguments(command)
+	return w.call.gate.commands.table.Add(jobs.Spec{Command: jobs.Clip(shown, longestJobCommand), Workspace: Address(w.settings), TTY: tty}, control)
+}
+
+func (p *process) start(ctx context.Context, command execclient.Command, timeout time.Duration) (_ *jobs.Job, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.job, err = p.workspace.addJob(ctx, p.checked.String(), p.tty, p); err != nil {
+		return nil, err
+	}
+	p.Process, err = p.lease.Start(ctx, command, func(stream execclient.Stream, chunk []byte) {
+		if stream == execclient.Stderr {
+			p.job.Write(jobs.Stderr, chunk)
+		} else {
+			p.job.Write(jobs.Stdout, chunk)
+		}
+	})
+	if err != nil {
+		p.job.Close("it did not start")
+		p.workspace.call.gate.commands.table.Remove(p.job)
+		return nil, err
+	}
+	go p.follow(timeout)
+	return p.job, nil
+}
+
+// follow tells the job table how the process ends.
+func (p *process) follow(timeout time.Duration) {
+	defer context.AfterFunc(p.lease.granted, p.kill)()
+	if timeout > 0 {
+		defer time.AfterFunc(timeout, func() {
+			p.job.TimeOut()
+			p.kill()
+		}).Stop()
+	}
+	if code, err := p.Result(); err == nil {
+		p.job.Exit(code)
+	}
+	<-p.Closed()
+	p.cleanUp()
+	if p.lease.granted.Err() != nil {
+		p.job.Close("it was ended because the owner took rights from its workspace")
+	} else {
+		p.job.Close("its executor stopped while it was running; start it again")
+	}
+}
+
+func (p *process) kill() { terminate(p.Process) }
+
+// terminate is for those with nobody to report to.
+func terminate(p *execclient.Process) {
+	ctx, cancel := context.WithTimeout(context.Background(), killTimeout)
+	defer cancel()
+	_ = p.Terminate(ctx) // it fails only when the executor is gone
+}
+
+// atEnd arranges a clean-up for when the process's output closes.
+func (p *process) atEnd(cleanUp func()) {
+	p.mu.Lock()
+	over := p.over
+	if !over {
+		p.cleanUps = append(p.cleanUps, cleanUp)
+	}
+	p.mu.Unlock()
+	if over {
+		cleanUp()
+	}
+}
+
+func (p *process) cleanUp() {
+	p.mu.Lock()
+	cleanUps := p.cleanUps
+	p.cleanUps, p.over = nil, true
+	p.mu.Unlock()
+	for _, cleanUp := range slices.Backward(cleanUps) {
+		cleanUp()
+	}
+}
+
+func (w *Workspace) maskerNow(context.Context) *secrets.Masker { return nil }
