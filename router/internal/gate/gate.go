@@ -70,16 +70,10 @@ func New(options Options) (*Gate, error) {
 // Prepare gets this machine ready, so that the first command need not wait: it
 // finds or fetches Codex, tests the sandbox and reads the owner's set-up. Its
 // error names the fix.
-func (g *Gate) Prepare(ctx context.Context) error { return g.PrepareMachine(ctx, "") }
-
-// PrepareMachine is Prepare for one of the config's machines.
-func (g *Gate) PrepareMachine(ctx context.Context, name string) error {
-	host, err := g.current().host(name)
-	if err != nil {
-		return err
-	}
-	go host.Login(ctx) //nolint:errcheck // the first command meets the same error
-	return host.SelfTest(ctx)
+func (g *Gate) Prepare(ctx context.Context) error {
+	local := g.current().hosts[""]
+	go local.Login(ctx) //nolint:errcheck // the first command meets the same error
+	return local.SelfTest(ctx)
 }
 
 // Health says why this machine's executor is down, or returns nil. Its text may hold paths.

@@ -78,10 +78,11 @@ func (s *survey) loginEnv(ctx context.Context) (inherited, env policy.Env) {
 func (s *survey) printEnv(ctx context.Context, env policy.Env, shell ...string) policy.Env {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	printed := &betweenMarks{mark: []byte(rand.Text())}
-	script := "echo " + string(printed.mark) + "; /usr/bin/env -0; echo " + string(printed.mark)
+	mark := rand.Text()
+	printed := &betweenMarks{mark: []byte(mark + "\n")} // the bare mark also shows up in $_
+	script := "echo " + mark + "; /usr/bin/env -0; echo " + mark
 	_, _ = s.conn.Pipe(ctx, execclient.Command{Argv: append(shell, script), Dir: s.Cache, Env: env, InheritEnv: true}, printed)
-	return parseEnv(strings.Split(strings.TrimPrefix(printed.found, "\n"), "\x00"))
+	return parseEnv(strings.Split(printed.found, "\x00"))
 }
 
 func parseEnv(assignments []string) policy.Env {

@@ -86,5 +86,6 @@ func confines(ctx context.Context, shared *execclient.Conn, spec execclient.Sand
 	if conn.WriteFile(ctx, outside, nil) == nil {
 		return errors.New("a file outside it could be written")
 	}
-	return conn.WriteFile(ctx, inside, nil)
+	output, err := conn.Run(ctx, execclient.Command{Argv: []string{conn.Info.Ripgrep(), "--version"}, Dir: conn.Info.CodexRoot})
+	return errors.Join(err, output.Err(), conn.WriteFile(ctx, inside, nil))
 }
