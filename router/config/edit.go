@@ -51,11 +51,8 @@ func (s *Store) AllowUnsandboxed(workspace, rule string) error {
 }
 
 func (s *Store) allow(name, key, item string, listOf func(Workspace) []string) error {
-	s.reloading.Lock()
-	runFolders := s.runFolders
-	s.reloading.Unlock()
 	return edit(s.dir, func(f *file) error {
-		resolved, err := f.resolve(runFolders)
+		resolved, err := f.resolve(s.latest.Load().lent)
 		if err != nil {
 			return err
 		}
@@ -87,7 +84,7 @@ func (f *file) ownObject(c claim) (pointer string, err error) {
 		return pointer, err
 	}
 	var own entry
-	if c.strength != byRun {
+	if c.strength != byLoan {
 		own = f.Workspaces[c.entry]
 	}
 	own.Path = abbreviate(c.Path)

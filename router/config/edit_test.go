@@ -97,7 +97,8 @@ func TestAddingOnAnotherMachine(t *testing.T) {
 func TestAnAllowanceReachesOneWorkspaceOnly(t *testing.T) {
 	a := newAccount(t, "code/a", "code/b", "plain", "run")
 	store := a.open(`{"allowedHosts": ["top"], "workspaces": [{"path": "~/code/*", "env": {"A": "1"}}, "~/plain"]}`)
-	a.must(store.SetRunFolders([]string{"~/run"}))
+	_, err := store.Lend([]string{"~/run"})
+	a.must(err)
 	for _, name := range []string{"a", "plain", "run", "a"} {
 		a.must(store.AllowHost(name, name+".example"))
 	}

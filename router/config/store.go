@@ -20,12 +20,13 @@ type Store struct {
 	latest  atomic.Pointer[snapshot]
 	watcher watcher
 
-	reloading  sync.Mutex
-	runFolders []string
+	reloading sync.Mutex
+	loans     []*[]string
 }
 
 type snapshot struct {
 	reading
+	lent   []string
 	good   *file // the last valid file
 	fault  error
 	stamps []stamp
@@ -70,24 +71,39 @@ func (s *Store) Warnings() (warnings []string) {
 	return warnings
 }
 
-// SetRunFolders approves folders until the process ends, ahead of the configured
-// ones. If one is missing or refused, nothing changes.
-func (s *Store) SetRunFolders(typed []string) error {
+// Lend approves folders, ahead of the configured ones, until withdraw is called.
+// If one is missing or refused, nothing changes.
+func (s *Store) Lend(typed []string) (withdraw func(), err error) {
+	if len(typed) == 0 {
+		return func() {}, nil
+	}
 	folders := make([]string, len(typed))
 	for i := range typed {
-		var err error
 		if folders[i], err = existingFolder(typed[i]); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if _, err := s.fresh().good.resolve(folders); err != nil {
-		return err
+		return nil, err
 	}
+	s.changeLoans(func() { s.loans = append(s.loans, &folders) })
+	return func() {
+		s.changeLoans(func() { s.loans = slices.DeleteFunc(s.loans, func(loan *[]string) bool { return loan == &folders }) })
+	}, nil
+}
+
+// SetRunFolders lends folders in place of all lent before.
+func (s *Store) SetRunFolders(typed []string) error {
+	s.changeLoans(func() { s.loans = nil })
+	_, err := s.Lend(typed)
+	return err
+}
+
+func (s *Store) changeLoans(change func()) {
 	s.reloading.Lock()
-	s.runFolders = folders
+	change()
 	s.reloading.Unlock()
 	s.reload()
-	return nil
 }
 
 func (s *Store) fresh() *snapshot {
@@ -104,11 +120,14 @@ func (s *Store) reload() *snapshot {
 	previous := s.latest.Load()
 	// Stamped before it is read, so that a save in between is noticed next time.
 	next := &snapshot{stamps: []stamp{stampOf(Path(s.dir))}}
+	for _, loan := range slices.Backward(s.loans) {
+		next.lent = append(next.lent, *loan...)
+	}
 	if next.good, next.fault = read(s.dir); next.fault == nil {
-		next.reading, next.fault = next.good.resolve(s.runFolders)
+		next.reading, next.fault = next.good.resolve(next.lent)
 	}
 	if next.fault != nil {
-		next.good, next.reading = previous.good, previous.again(s.runFolders)
+		next.good, next.reading = previous.good, previous.again(next.lent)
 	}
 	next.stamps = append(next.stamps, next.patterns...)
 	if reflect.DeepEqual(next.config, previous.config) {
@@ -120,9 +139,9 @@ func (s *Store) reload() *snapshot {
 }
 
 // again keeps the last good file in force, following its dir/* folders as before.
-func (s *snapshot) again(runFolders []string) reading {
+func (s *snapshot) again(lent []string) reading {
 	if s.good != nil {
-		if resolved, err := s.good.resolve(runFolders); err == nil {
+		if resolved, err := s.good.resolve(lent); err == nil {
 			return resolved
 		}
 	}

@@ -82,18 +82,24 @@ func TestAPatternFollowsItsFolder(t *testing.T) {
 	a.wantNames(store, "b c")
 }
 
-func TestRunFoldersComeFirstAndKeepTheirSettings(t *testing.T) {
+func TestLentFoldersComeFirstAndKeepTheirSettings(t *testing.T) {
 	a := newAccount(t, "a", "b", "c")
 	store := a.open(`{"workspaces": ["~/a", {"path": "~/b", "readOnly": true}]}`)
 	t.Chdir(a.home)
-	a.must(store.SetRunFolders([]string{"b", "~/c"}))
-	a.wantError(store.SetRunFolders([]string{"."}), "whole home")
-	a.wantError(store.SetRunFolders([]string{"typo"}), "does not exist")
+	withdraw, err := store.Lend([]string{"b", "~/c"})
+	a.must(err)
+	withdrawSecond, err := store.Lend([]string{"c"})
+	a.must(err)
+	withdrawSecond()
+	_, err = store.Lend([]string{"."})
+	a.wantError(err, "whole home")
+	_, err = store.Lend([]string{"typo"})
+	a.wantError(err, "does not exist")
 	a.wantNames(store, "b c a")
 	if !store.Current().Workspaces[0].ReadOnly {
 		t.Error("naming a read-only workspace on the command line made it writable")
 	}
-	a.must(store.SetRunFolders(nil))
+	withdraw()
 	a.wantNames(store, "a b")
 }
 

@@ -23,7 +23,7 @@ type claim struct {
 type strength int
 
 const (
-	byRun strength = iota // named on the command line
+	byLoan strength = iota // named on the command line
 	byPattern
 	byPatternWithSettings
 	byPath
@@ -38,15 +38,15 @@ type reading struct {
 }
 
 // resolve checks the file's values and looks at the disk for the folders they name.
-func (f *file) resolve(runFolders []string) (r reading, err error) {
+func (f *file) resolve(lent []string) (r reading, err error) {
 	if r.config, err = f.globals(); err != nil {
 		return r, err
 	}
 	if _, err := f.workspace(entry{}, 0); err != nil {
 		return r, err // the top-level settings are checked even if no workspace uses them
 	}
-	for _, folder := range runFolders {
-		if err := r.addRunFolder(f, folder); err != nil {
+	for _, folder := range lent {
+		if err := r.addLent(f, folder); err != nil {
 			return r, err
 		}
 	}
@@ -67,10 +67,10 @@ func (f *file) resolve(runFolders []string) (r reading, err error) {
 	return r, nil
 }
 
-func (r *reading) addRunFolder(f *file, folder string) error {
+func (r *reading) addLent(f *file, folder string) error {
 	workspace, err := f.workspace(entry{}, 0)
 	workspace.Path = folder
-	return cmp.Or(err, r.add(claim{workspace, -1, byRun}, filepath.Dir(f.path)))
+	return cmp.Or(err, r.add(claim{workspace, -1, byLoan}, filepath.Dir(f.path)))
 }
 
 func (r *reading) addEntry(f *file, index int) error {
