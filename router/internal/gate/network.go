@@ -54,22 +54,31 @@ func (n *network) refusedSince(start time.Time) []refusal {
 }
 
 func (s *site) permitHost(host string, port int) error {
+	requests, err := s.hostRequests(host, port)
+	if err != nil || len(requests) == 0 {
+		return err
+	}
+	return s.gate.options.Approvals.Require(requests...)
+}
+
+// hostRequests returns what the owner must approve before a host is reached, if anything.
+func (s *site) hostRequests(host string, port int) ([]approval.Request, error) {
 	s.gate.current() // a rule saved a moment ago counts
 	terms := s.terms.Load()
 	login, err := s.host.Login(s.life)
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case policy.IsLoopback(host):
-		return fault.New(HostBlocked, "the sandbox has a loopback of its own; the owner can add %d to `sandbox.hostPorts` to open that port of the machine", port)
+		return nil, fault.New(HostBlocked, "the sandbox has a loopback of its own; the owner can add %d to `sandbox.hostPorts` to open that port of the machine", port)
 	case terms.Sandbox.Network == config.NetworkNone:
-		return fault.New(HostBlocked, "this workspace has no network; the owner can change `sandbox.network` in the config")
+		return nil, fault.New(HostBlocked, "this workspace has no network; the owner can change `sandbox.network` in the config")
 	case policy.HostAllowed(slices.Concat(terms.AllowedHosts, login.Registries.Hosts), host, port):
-		return nil
+		return nil, nil
 	}
 	request := approval.Request{Kind: approval.Host, Workspace: terms.Name, Machine: terms.Machine, Subject: host}
 	if policy.IsPlainHost(host) {
 		request.Rule = host
 	}
-	return s.gate.options.Approvals.Require(request)
+	return []approval.Request{request}, nil
 }

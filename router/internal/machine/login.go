@@ -72,7 +72,10 @@ func (s *survey) loginEnv(ctx context.Context) (inherited, env policy.Env) {
 	shell := cmp.Or(inherited["SHELL"], s.Shell)
 	// Interactive, because nvm and its like set themselves up only there.
 	login := s.printEnv(ctx, policy.Env{"PATH": s.trustedPath(ctx, inherited["PATH"])}, shell, "-i", "-l", "-c")
-	return inherited, inherited.With(login, policy.Env{"PATH": login["PATH"] + ":" + inherited["PATH"]})
+	// What only the starting terminal has on PATH was put there on purpose, so it goes first.
+	loginPath := s.System.SplitPath(login["PATH"])
+	extras := slices.DeleteFunc(s.System.SplitPath(inherited["PATH"]), func(folder string) bool { return slices.Contains(loginPath, folder) })
+	return inherited, inherited.With(login, policy.Env{"PATH": s.System.JoinPath(slices.Concat(extras, loginPath))})
 }
 
 func (s *survey) printEnv(ctx context.Context, env policy.Env, shell ...string) policy.Env {
