@@ -37,15 +37,13 @@ func dialectOf(system policy.System) guard.Dialect {
 
 // shellArgv runs a script in the owner's shell if the guard can read its language.
 func shellArgv(system policy.System, shell, script string) []string {
-	dialect, known := guard.DialectOf(shell)
-	usable := known && dialect == dialectOf(system) && path.Base(shell) != "fish"
 	if system != policy.Windows {
-		if !usable {
+		if !slices.Contains([]string{"bash", "zsh"}, path.Base(shell)) {
 			shell = "/bin/sh"
 		}
 		return []string{shell, "-c", script}
 	}
-	if !usable {
+	if dialect, _ := guard.DialectOf(shell); dialect != guard.PowerShell {
 		shell = "powershell.exe"
 	}
 	return []string{shell, "-NoLogo", "-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", powerShellUTF8 + script + powerShellExit}

@@ -211,7 +211,8 @@ func TestSummaryIsAStartAndAnEnd(t *testing.T) {
 		summary := job.Summarise(limit, 0)
 		parts := marker.Split(summary.Text[Stdout], -1)
 		head, tail := parts[0], parts[len(parts)-1]
-		if summary.Truncated[Stdout] != (len(raw) > limit) || (len(parts) == 1) != (len(raw) <= limit) || len(parts) == 1 && head != want {
+		cut := summary.Truncated[Stdout]
+		if cut != (len(parts) == 2) || cut && utf8.RuneCountInString(want) <= limit || !cut && (head != want || len(raw) > 4*limit) {
 			t.Fatalf("summary %+v of %q", summary, want)
 		}
 		if !strings.HasPrefix(want, head) || !strings.HasSuffix(want, tail) || !utf8.ValidString(summary.Text[Stdout]) {

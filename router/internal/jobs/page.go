@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// chunkOverhead is about what a chunk's other fields add to a result.
-const chunkOverhead = 48
+// ChunkOverhead is about what a chunk's other fields add to a result.
+const ChunkOverhead = 48
 
 // Chunk is some output of one stream. Seq is the place at its end.
 type Chunk struct {
@@ -76,7 +76,7 @@ func (r Reader) fill(page *Page, pieces []piece, room int) {
 			if !window.isGap() {
 				room -= int(window.to - window.from)
 			}
-			room -= chunkOverhead
+			room -= ChunkOverhead
 		}
 	}
 }
@@ -107,7 +107,7 @@ func (r Reader) tailStart(pieces []piece, query Query, start int64) int64 {
 		if window.from > piece.from {
 			break
 		}
-		room -= piece.to - piece.from + chunkOverhead
+		room -= piece.to - piece.from + ChunkOverhead
 	}
 	return start
 }

@@ -18,12 +18,12 @@ func (r Reader) grep(ctx context.Context, page *Page, pieces []piece, query Quer
 	for _, piece := range pieces {
 		add := func(line window, text []byte) bool {
 			chunk := r.chunk(piece, line, text)
-			if room -= len(text) + chunkOverhead; room < 0 && len(page.Chunks) > 0 && query.TailLines == 0 {
+			if room -= len(text) + ChunkOverhead; room < 0 && len(page.Chunks) > 0 && query.TailLines == 0 {
 				return false
 			}
 			page.Chunks, page.NextAfterSeq = append(page.Chunks, chunk), chunk.Seq
 			for query.TailLines > 0 && len(page.Chunks) > 1 && (room < 0 || len(page.Chunks) > query.TailLines) {
-				room += len(page.Chunks[0].Text) + chunkOverhead
+				room += len(page.Chunks[0].Text) + ChunkOverhead
 				page.Chunks = page.Chunks[1:]
 			}
 			return true

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 )
 
 // Summary is a job's output in the size of one result.
@@ -17,7 +18,7 @@ type Summary struct {
 	CutSeq, EndSeq int64
 }
 
-// Summarise returns each stream whole if it fits its limit, or else its start and end.
+// Summarise returns each stream whole if it fits its limit of characters, or else its start and end.
 func (r Reader) Summarise(stdoutLimit, stderrLimit int) Summary {
 	view := r.look()
 	summary := Summary{State: view.State, EndSeq: view.order.end().seq()}
@@ -25,9 +26,12 @@ func (r Reader) Summarise(stdoutLimit, stderrLimit int) Summary {
 	var found highlights
 	for stream, limit := range [...]int{Stdout: stdoutLimit, Stderr: stderrLimit} {
 		stream, size := Stream(stream), view.order.end()[stream]
-		if size <= int64(limit) {
-			summary.Text[stream] = r.text(stream, extent{0, size})
-			continue
+		if size <= int64(limit)*utf8.UTFMax {
+			whole := r.text(stream, extent{0, size})
+			if size <= int64(limit) || utf8.RuneCountInString(whole) <= limit {
+				summary.Text[stream] = whole
+				continue
+			}
 		}
 		middle := r.middle(stream, size, limit)
 		cut := view.order.seqOf(stream, middle.from)

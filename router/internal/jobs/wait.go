@@ -13,6 +13,7 @@ const (
 	// a result waits only while output keeps coming, and no longer than this.
 	quietAfterExit   = 200 * time.Millisecond
 	longestAfterExit = time.Second
+	searchOvertime   = 500 * time.Millisecond
 	// overlap is how far back a pattern that spans lines can begin.
 	overlap = 4 << 10
 )
@@ -63,10 +64,14 @@ func (r Reader) WaitFor(ctx context.Context, seq int64, pattern *regexp.Regexp, 
 	r.mu.Lock()
 	from := r.order.markAt(seq)
 	r.mu.Unlock()
+	searching, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	// What is already there is searched even when there is no time to wait.
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(searchOvertime, cancel) })()
 	r.waitUntil(ctx, func(state State) bool {
 		end := r.peek()
 		for _, stream := range streams {
-			matched = matched || r.scan(ctx, stream, &from[stream], end[stream], matches)
+			matched = matched || r.scan(searching, stream, &from[stream], end[stream], matches)
 		}
 		return matched || state.Closed()
 	})
