@@ -3,7 +3,11 @@
 // in variables, so no shell or script ever reads it as code.
 package desktop
 
-import "strings"
+import (
+	"strings"
+
+	"codehands/policy"
+)
 
 // Command is a program to run in the owner's session.
 type Command struct {
@@ -15,12 +19,6 @@ type Command struct {
 func SessionVariables() []string {
 	return []string{"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR", "XDG_CURRENT_DESKTOP", "XDG_SESSION_TYPE", "XDG_DATA_DIRS", "DBUS_SESSION_BUS_ADDRESS"}
 }
-
-// The systems, as exec-server names them. Any other is treated as Linux.
-const (
-	macOS   = "macos"
-	windows = "windows"
-)
 
 const inTemporaryFolder = `d=$(mktemp -d) || exit; trap 'rm -rf "$d"' EXIT; f=$d/screen.png
 `
@@ -41,14 +39,15 @@ $image.Save($png, [Drawing.Imaging.ImageFormat]::Png)
 $png.WriteTo([Console]::OpenStandardOutput())`
 
 // Screenshot prints a PNG of the whole screen.
-func Screenshot(system string) Command {
+func Screenshot(system policy.System) Command {
 	switch system {
-	case macOS:
+	case policy.MacOS:
 		return shell(inTemporaryFolder+`screencapture -x -t png "$f" && cat "$f"`, nil)
-	case windows:
+	case policy.Windows:
 		return powerShell(captureWindows, nil)
+	default:
+		return shell(captureLinux, nil)
 	}
-	return shell(captureLinux, nil)
 }
 
 // xdg-open may stay in the foreground with the application, so only an early failure is awaited.
@@ -58,15 +57,16 @@ sleep 1
 kill -0 $! 2>/dev/null || wait $! || { echo "xdg-open found no application for the file, or no display" >&2; exit 1; }`
 
 // Open opens the file at an absolute path in its application.
-func Open(system, path string) Command {
+func Open(system policy.System, path string) Command {
 	env := map[string]string{"CODEHANDS_FILE": path}
 	switch system {
-	case macOS:
+	case policy.MacOS:
 		return shell(`open "$CODEHANDS_FILE"`, env)
-	case windows:
+	case policy.Windows:
 		return powerShell(`Invoke-Item -LiteralPath $env:CODEHANDS_FILE`, env)
+	default:
+		return shell(openLinux, env)
 	}
-	return shell(openLinux, env)
 }
 
 // Notification servers read markup in the body, and notify-send reads backslashes there.
@@ -82,16 +82,17 @@ Start-Sleep 3
 $icon.Dispose()`
 
 // Notify shows a notification.
-func Notify(system, title, message string) Command {
+func Notify(system policy.System, title, message string) Command {
 	env := map[string]string{"CODEHANDS_TITLE": title, "CODEHANDS_MESSAGE": message}
 	switch system {
-	case macOS:
+	case policy.MacOS:
 		return shell(notifyMacOS, env)
-	case windows:
+	case policy.Windows:
 		return powerShell(notifyWindows, env)
+	default:
+		env["CODEHANDS_MESSAGE"] = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(message)
+		return shell(notifyLinux, env)
 	}
-	env["CODEHANDS_MESSAGE"] = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`).Replace(message)
-	return shell(notifyLinux, env)
 }
 
 func shell(script string, env map[string]string) Command {

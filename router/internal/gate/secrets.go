@@ -1,10 +1,155 @@
 package gate
 
-type gateSecrets struct{}
+import (
+	"context"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
 
-type siteSecrets struct{}
+	"codehands/execclient"
+	"codehands/patchhelper"
+	"codehands/policy"
+	"codehands/router/internal/secrets"
+)
 
-func (g *Gate) openSecrets() error { return nil }
+// One masker serves all workspaces, so that a secret stays hidden wherever it turns up.
+type gateSecrets struct {
+	maskingKey secrets.Key
+	masker     *secrets.Masker
+}
+
+type siteSecrets struct {
+	envFiles    secrets.Watch
+	learntTerms atomic.Pointer[terms]
+}
+
+func (g *Gate) openSecrets() (err error) {
+	g.maskingKey, err = secrets.LoadKey(g.options.State)
+	g.masker = secrets.New(g.maskingKey)
+	return err
+}
+
+// Masker returns a masker that knows the workspace's .env files as they are
+// now, so ask for it after getting the text to mask. It may call the executor.
+func (w *Workspace) Masker() *secrets.Masker {
+	site, masker := w.site, w.call.gate.masker
+	if terms := site.terms.Load(); site.learntTerms.Load() != terms {
+		masker.LearnVariables(terms.Env)
+		site.learntTerms.Store(terms)
+	}
+	site.envFiles.Refresh(masker, envTree{w}, w.Root(), site.changes.Load())
+	return masker
+}
+
+// Mask hides the secrets known so far in text that came from no file.
+func (c *Call) Mask(text string) string { return c.gate.masker.MaskString(text) }
 
 // maskForLog hides the secrets in a path, command or URL that the audit log is about to hold.
-func (c *Call) maskForLog(subject string) string { return subject }
+func (c *Call) maskForLog(subject string) string { return c.gate.masker.MaskArguments(subject) }
+
+// Restore puts the secrets back into text that is about to replace current, the
+// decoded and unmasked text of the file at path.
+func (w *Workspace) Restore(ctx context.Context, path policy.Path, text, current []byte) ([]byte, error) {
+	if !secrets.HasPlaceholder(text) {
+		return text, nil
+	}
+	tracked := func(origin string) bool { return w.isTracked(ctx, origin) }
+	return w.Masker().Restore(text, secrets.Destination{Path: path.String(), Current: current, Tracked: tracked})
+}
+
+func (w *Workspace) isTracked(ctx context.Context, file string) bool {
+	if _, inside := w.System().Rel(w.Root(), file); !inside {
+		return false
+	}
+	folder, err := w.Resolve(ctx, w.System().Parent(file))
+	if err != nil {
+		return false
+	}
+	args := []string{"-c", "core.fsmonitor=false", "--literal-pathspecs", "ls-files", "--error-unmatch", "--", file}
+	exit, err := w.Inspect(ctx, Inspection{Program: Git, Args: args, Dir: folder}, io.Discard)
+	return err == nil && exit.Code == 0
+}
+
+// envTree lets a secrets.Watch see a workspace. On this machine it looks at
+// names and times directly, which is a hundred times cheaper than asking.
+type envTree struct{ w *Workspace }
+
+func (t envTree) Remote() bool { return t.w.settings.Machine != "" }
+
+func askExecutor[T any](t envTree, ask func(context.Context, *execclient.Conn) (T, error)) T {
+	const patience = 10 * time.Second
+	ctx, cancel := context.WithTimeout(t.w.site.life, patience)
+	defer cancel()
+	answer, _ := onShared(ctx, t.w, func(conn *execclient.Conn) (T, error) { return ask(ctx, conn) }) // the next refresh asks again
+	return answer
+}
+
+func (t envTree) Stamps(paths []string) []secrets.Stamp {
+	var stamps []secrets.Stamp
+	if !t.Remote() {
+		for _, path := range paths {
+			stamps = append(stamps, localStamp(path))
+		}
+		return stamps
+	}
+	for _, found := range askExecutor(t, func(ctx context.Context, conn *execclient.Conn) ([]execclient.Lookup, error) {
+		return conn.MetadataBatch(ctx, paths, true)
+	}) {
+		if found.IsDirectory && found.IsSymlink {
+			found = execclient.Lookup{}
+		}
+		stamps = append(stamps, secrets.Stamp{Size: found.Size, Modified: found.ModifiedAtMs})
+	}
+	return stamps
+}
+
+func localStamp(path string) secrets.Stamp {
+	const clockTick = 10 * time.Millisecond
+	info, err := os.Stat(path)
+	if err != nil {
+		return secrets.Stamp{}
+	}
+	modified := info.ModTime()
+	if time.Since(modified).Abs() < clockTick { // it can change again and keep its time
+		modified = time.Now()
+	}
+	return secrets.Stamp{Size: info.Size(), Modified: modified.UnixNano()}
+}
+
+func (t envTree) List(folder string) (files, folders []string) {
+	add := func(name string, isFolder bool) {
+		if isFolder {
+			folders = append(folders, name)
+		} else {
+			files = append(files, name)
+		}
+	}
+	if t.Remote() {
+		for _, entry := range askExecutor(t, func(ctx context.Context, conn *execclient.Conn) ([]Entry, error) {
+			return conn.ReadDirectory(ctx, folder)
+		}) {
+			add(entry.Name, entry.IsDirectory)
+		}
+		return files, folders
+	}
+	entries, _ := os.ReadDir(folder) // what cannot be listed cannot be shown either
+	for _, entry := range entries {
+		add(entry.Name(), entry.IsDir())
+	}
+	return files, folders
+}
+
+func (t envTree) Read(file string) []byte {
+	return askExecutor(t, func(ctx context.Context, conn *execclient.Conn) ([]byte, error) {
+		found, err := t.w.find(ctx, file, policy.Read)
+		if !conn.Alive() || ctx.Err() != nil {
+			return nil, err
+		} else if err != nil || !found.IsFile {
+			return []byte{}, nil // not the workspace's to read, so not worth another try
+		}
+		raw, err := conn.ReadFile(ctx, found.String())
+		text, _ := patchhelper.Text(raw)
+		return text, err
+	})
+}

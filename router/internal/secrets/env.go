@@ -60,7 +60,7 @@ func (m *Masker) add(found []value) {
 	}
 	before := len(values)
 	for _, v := range found {
-		if !known[v] && len(v.text) >= 4 && nextPlaceholder([]byte(v.text)) < 0 {
+		if !known[v] && len(v.text) >= 4 && !HasPlaceholder([]byte(v.text)) {
 			known[v] = true
 			v.text = strings.Clone(v.text[:min(len(v.text), maxSecretBytes)])
 			values = append(values, v)

@@ -42,7 +42,7 @@ func LoadKey(dir state.Dir) (Key, error) {
 	return sha256.Sum256([]byte(seed)), err
 }
 
-// Masker masks the text of one workspace. It is safe for concurrent use, and a
+// Masker masks text. It is safe for concurrent use, and a
 // nil Masker masks nothing.
 //
 // An origin is the absolute path of the file that a text came from, or empty.

@@ -135,3 +135,6 @@ func nextPlaceholder(text []byte) int {
 		}
 	}
 }
+
+// HasPlaceholder reports whether there is anything in text for Restore to do.
+func HasPlaceholder(text []byte) bool { return nextPlaceholder(text) >= 0 }
