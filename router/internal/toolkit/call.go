@@ -59,10 +59,15 @@ func newCall(ctx context.Context, gated *gate.Call, set *Set, audience Audience,
 func (c *Call) Workspace(ctx context.Context, pathHint string) (*gate.Workspace, error) {
 	workspace, err := c.Call.Workspace(ctx, c.workspace, pathHint)
 	if err == nil && c.effect != Reads && workspace.ReadOnly() {
-		return nil, fault.New(fault.ReadOnly, "this workspace is read-only; only the owner can change that, with readOnly in the config")
+		err = fault.New(fault.ReadOnly, "the workspace %s is read-only; only the owner can change that, with readOnly in the config", workspace.Root())
+		workspace.Record("enter", pathHint, err)
+		return nil, err
 	}
 	return workspace, err
 }
+
+// NamedWorkspace is the workspace that the caller named, if it did.
+func (c *Call) NamedWorkspace() string { return c.workspace }
 
 // Claim returns how many of the wanted characters this item may put in the
 // response. Call it once, as soon as the size is known: items that read

@@ -25,5 +25,9 @@ func All() *toolkit.Set {
 }
 
 func fileTools() []*toolkit.Tool {
-	return []*toolkit.Tool{fsCreateDirectory()}
+	return []*toolkit.Tool{
+		workspaceList(), workspaceSet(),
+		fsReadFile(), fsWriteFile(), fsCreateDirectory(), fsReadDirectory(),
+		fsGetMetadata(), fsCopy(), fsMove(), fsRemove(),
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"net/http"
+	"strings"
 
 	"codehands/patchhelper"
 )
@@ -134,4 +136,16 @@ func (t *Text) Stored(page Page) (from, to int64) {
 		to = mark + t.body.Size()
 	}
 	return from, to
+}
+
+// Binary reports whether the file is no text, and then gives its media type.
+func (t *Text) Binary() (mediaType string, binary bool) {
+	// The start of a PDF need not hold a NUL.
+	if !t.Encoding.IsBinary(t.Head) && !bytes.HasPrefix(t.Head, []byte("%PDF-")) {
+		return "", false
+	}
+	if mediaType = http.DetectContentType(t.Head); strings.HasPrefix(mediaType, "text/") {
+		mediaType = "application/octet-stream" // the sniffer looks at less of the file
+	}
+	return mediaType, true
 }

@@ -1,0 +1,39 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+
+	"codehands/router/internal/gate"
+	"codehands/router/internal/toolkit"
+)
+
+type workspaceSetInput struct {
+	Workspace string `json:"workspace" doc:"Name or path"`
+}
+
+type workspaceSetOutput struct {
+	ActiveWorkspace string `json:"activeWorkspace"`
+	Set             bool   `json:"set"`
+	Hint            string `json:"hint,omitzero"`
+}
+
+func workspaceSet() *toolkit.Tool {
+	return toolkit.One(toolkit.Spec{
+		Name:        "workspace_set",
+		Title:       "Open a workspace",
+		Description: "Chooses the workspace for later calls and returns its overview: branch, status, log, layout, instructions.",
+		Effect:      toolkit.Reads, // it changes only where this caller's own calls go
+		Unbatchable: true,
+	}, func(ctx context.Context, call *toolkit.Call, in workspaceSetInput) (workspaceSetOutput, error) {
+		workspace, mustName, err := call.SetActive(ctx, in.Workspace)
+		if err != nil {
+			return workspaceSetOutput{}, err
+		}
+		out := workspaceSetOutput{ActiveWorkspace: gate.Address(workspace.Settings()), Set: true}
+		if mustName {
+			out.Hint = fmt.Sprintf("Other chats may share this connection, so pass workspace:%q in every call from now on.", workspace.Settings().Name)
+		}
+		return out, nil
+	})
+}
