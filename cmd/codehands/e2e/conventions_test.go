@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -262,8 +263,8 @@ func TestAHugeFileIsReadInFlatMemory(t *testing.T) {
 	b := suiteBed{t, site, site.HTTP()}
 	b.gives("fs_readFile", harness.Args{"path": "huge.log"}, harness.Args{"fromLine": 1, "nextFromLine": 1429, "truncated": true})
 	b.gives("fs_readFile", harness.Args{"path": "huge.log", "fromLine": -20}, harness.Args{"content": site.Shell("seq 81 100"), "eof": true})
-	if peak := server.PeakMemory(); peak > 100<<20 {
-		t.Errorf("the router grew to %d MB", peak>>20)
+	if kB, err := strconv.Atoi(strings.TrimSpace(site.Shell(fmt.Sprint("ps -o rss= -p ", server.PID())))); err != nil || kB > 100_000 {
+		t.Errorf("the router grew to %d kB: %v", kB, err)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 	"codehands/cmd/internal/harness"
 )
 
-// suiteBed is a running site whose first workspace holds site.Workspace's files.
+// suiteBed is a workspace's files and a client that works there.
 type suiteBed struct {
 	*testing.T
 	*harness.Site
@@ -20,8 +20,9 @@ type suiteBed struct {
 }
 
 // runToolSuite checks what must hold however a client connects and wherever
-// the workspace lives. connect is given a new site to configure and start.
-func runToolSuite(t *testing.T, connect func(*testing.T, *harness.Site) *harness.Client) {
+// the workspace lives. connect returns the site that holds the files, and a
+// client whose active workspace is that site's.
+func runToolSuite(t *testing.T, connect func(*testing.T) (*harness.Site, *harness.Client)) {
 	for name, check := range map[string]func(suiteBed){
 		"write and read":     suiteWriteAndRead,
 		"split characters":   suiteSplitCharacters,
@@ -35,21 +36,25 @@ func runToolSuite(t *testing.T, connect func(*testing.T, *harness.Site) *harness
 		"edit test and undo": suiteEditRunAndUndo,
 	} {
 		t.Run(name, func(t *testing.T) {
-			site := harness.New(t)
-			check(suiteBed{t, site, connect(t, site)})
+			site, client := connect(t)
+			check(suiteBed{t, site, client})
 		})
 	}
 }
 
 func TestToolSuiteOverHTTP(t *testing.T) {
-	runToolSuite(t, func(_ *testing.T, site *harness.Site) *harness.Client {
+	runToolSuite(t, func(t *testing.T) (*harness.Site, *harness.Client) {
+		site := harness.New(t)
 		site.Start()
-		return site.HTTP()
+		return site, site.HTTP()
 	})
 }
 
 func TestToolSuiteOverStdio(t *testing.T) {
-	runToolSuite(t, func(_ *testing.T, site *harness.Site) *harness.Client { return site.Stdio() })
+	runToolSuite(t, func(t *testing.T) (*harness.Site, *harness.Client) {
+		site := harness.New(t)
+		return site, site.Stdio()
+	})
 }
 
 // suiteStart serves a new site, after prepare has set it up.

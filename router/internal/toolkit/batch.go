@@ -107,7 +107,7 @@ func (c *batchCall) run(ctx context.Context, call Call) result {
 	if inner.carriedOut {
 		entry.Error = nil // the items in data have their own
 	}
-	opening := call.encode(entry)
+	opening := mustEncode(entry)
 	if g, ok := c.task.(*group); inner.carriedOut || ok && len(g.tasks) > 1 {
 		opening = merge(opening, slices.Concat([]byte(`{"data":`), inner.object, []byte("}")))
 	}
@@ -116,8 +116,8 @@ func (c *batchCall) run(ctx context.Context, call Call) result {
 }
 
 func (c *batchCall) skip(call Call, reason error) result {
-	end := endingOf(reason)
-	return result{object: call.encode(batchEntry{Index: c.index, Tool: c.tool, ending: end}), ending: end}
+	end := endingOf(call, reason)
+	return result{object: mustEncode(batchEntry{Index: c.index, Tool: c.tool, ending: end}), ending: end}
 }
 
 // unrunnable stands in for a call that could not be understood.

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"codehands/policy/fault"
@@ -39,6 +38,7 @@ type exchange struct {
 	audience Audience
 	deadline time.Time
 	answers  mcp.InputResponseMap
+	mask     func(string) string
 
 	mu       sync.Mutex
 	attached []mcp.Content
@@ -49,7 +49,7 @@ func newCall(ctx context.Context, gated *gate.Call, set *Set, audience Audience,
 	deadline, _ := ctx.Deadline()
 	return Call{
 		Call:     gated,
-		exchange: &exchange{set: set, audience: audience, deadline: deadline, answers: answers},
+		exchange: &exchange{set: set, audience: audience, deadline: deadline, answers: answers, mask: gated.Mask},
 		share:    newShare(Window),
 	}
 }
@@ -103,13 +103,3 @@ func (c Call) inside(workspace string) Call {
 	return c
 }
 
-func (c Call) encode(value any, options ...json.Options) []byte {
-	return mustEncode(value, options...)
-}
-
-func (c Call) encodeEnding(end ending) []byte {
-	if end.Success {
-		return []byte(`{"success":true}`)
-	}
-	return c.encode(end)
-}

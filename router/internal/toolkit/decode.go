@@ -2,6 +2,7 @@ package toolkit
 
 import (
 	"bytes"
+	"encoding"
 	"errors"
 	"io"
 	"math"
@@ -85,6 +86,12 @@ func decodeQuoted(dec *jsontext.Decoder, s *shape, into reflect.Value) error {
 }
 
 func setScalar(text string, s *shape, into reflect.Value) error {
+	if own, ok := into.Addr().Interface().(encoding.TextUnmarshaler); ok {
+		if own.UnmarshalText([]byte(text)) != nil {
+			return wrongType(s)
+		}
+		return nil
+	}
 	if s.kind == kindString {
 		into.SetString(text)
 		return nil

@@ -127,10 +127,10 @@ func (it *item[In, Out]) encode(call Call, out Out, err error) result {
 			target.Set(from.FieldByIndex(pair[0]))
 		}
 	}
-	end := endingOf(err)
+	end := endingOf(call, err)
 	if verdict, ok := any(&out).(Verdict); ok && err == nil {
 		end.Success = verdict.Succeeded()
 	}
-	body := call.encode(&out, json.OmitZeroStructFields(err != nil))
-	return result{object: merge(body, call.encodeEnding(end)), ending: end, carriedOut: err == nil}
+	body := mustEncode(&out, json.OmitZeroStructFields(err != nil))
+	return result{object: merge(body, mustEncode(end)), ending: end, carriedOut: err == nil}
 }

@@ -33,14 +33,21 @@ type trailer struct {
 	Replayed bool     `json:"replayed,omitzero"` // added by the router to a safe retry
 }
 
-func endingOf(err error) ending {
-	return ending{Success: err == nil, Skipped: fault.Is(err, Skipped), Error: fault.From(err)}
+// endingOf masks the message, which may quote anything. Handlers mask their
+// own output, since only they can do it before it is cut.
+func endingOf(call Call, err error) ending {
+	if err == nil {
+		return ending{Success: true}
+	}
+	described := fault.From(err)
+	described.Message = call.mask(described.Message)
+	return ending{Skipped: described.Code == Skipped, Error: described}
 }
 
 // failure is the result of a call that could not be started.
 func failure(call Call, err error) result {
-	end := endingOf(err)
-	return result{object: call.encodeEnding(end), ending: end}
+	end := endingOf(call, err)
+	return result{object: mustEncode(end), ending: end}
 }
 
 // combine gathers results under "results". It carries the first real error,

@@ -55,6 +55,7 @@ func testSet() *Set {
 // perform runs a call that needs nothing of the gate.
 func perform(ctx context.Context, set *Set, tool, arguments string) result {
 	call := newCall(ctx, nil, set, Audience{Config: &config.Config{}}, nil)
+	call.mask = func(text string) string { return text }
 	return set.run(ctx, call, &mcp.CallToolParamsRaw{Name: tool, Arguments: []byte(arguments)})
 }
 

@@ -47,8 +47,11 @@ func (s *Set) Call(ctx context.Context, gated *gate.Call, audience Audience, par
 	if call.form != nil {
 		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{formKey: call.form}}
 	}
+	for i, notice := range receipt.Notices {
+		receipt.Notices[i] = call.mask(notice)
+	}
 	if receipt.Step != 0 || len(receipt.Notices) > 0 {
-		done.object = merge(done.object, call.encode(trailer{Step: receipt.Step, Notices: receipt.Notices}))
+		done.object = merge(done.object, mustEncode(trailer{Step: receipt.Step, Notices: receipt.Notices}))
 	}
 	response := &mcp.CallToolResult{
 		Content: append([]mcp.Content{&mcp.TextContent{Text: string(done.object)}}, call.attached...),

@@ -66,19 +66,18 @@ func readFile(ctx context.Context, call *toolkit.Call, in readFileInput) (out re
 	if err != nil {
 		return out, err
 	}
-	masker := workspace.Masker()
 	out.Encoding = text.Encoding.Name
 	out.Page, err = in.cut(text, window.View{
 		Claim: func(want int) int {
 			closeFile() // its lock must not be held while other items are awaited
 			return call.Claim(want)
 		},
-		Mask:   func(text []byte, from, to int) []byte { return masker.MaskWindow(text, from, to, out.Path) },
+		Mask:   func(text []byte, from, to int) []byte { return workspace.Masker().MaskWindow(text, from, to, out.Path) },
 		Margin: secrets.Margin,
 	})
 	if err == nil {
 		from, to := text.Stored(out.Page)
-		workspace.NoteRead(ctx, out.Path, from, to, file.Size)
+		workspace.NoteRead(file, from, to)
 	}
 	return out, err
 }

@@ -70,8 +70,8 @@ func (in writeFileInput) fill(ctx context.Context, workspace *gate.Workspace, fi
 		return err
 	}
 	oldText := encoding.Decode(file.Old)
-	if file.Existed && !in.Append && !in.Force {
-		if err := in.checkOverwrite(workspace, file, oldText); err != nil {
+	if !in.Append {
+		if err := in.checkOverwrite(ctx, workspace, file, oldText); err != nil {
 			return err
 		}
 	}
@@ -90,12 +90,12 @@ func (in writeFileInput) fill(ctx context.Context, workspace *gate.Workspace, fi
 	return nil
 }
 
-func (in writeFileInput) checkOverwrite(workspace *gate.Workspace, file *gate.File, oldText []byte) error {
-	if strings.Contains(in.Content, "\uFFFD") && !utf8.Valid(oldText) {
+func (in writeFileInput) checkOverwrite(ctx context.Context, workspace *gate.Workspace, file *gate.File, oldText []byte) error {
+	if !in.Force && strings.Contains(in.Content, "\uFFFD") && !utf8.Valid(oldText) {
 		return fault.New(fault.InvalidArgument, "the file is not UTF-8, and content has U+FFFD where its other bytes were; "+
 			"use fs_edit, or read and write it with its encoding, or pass force:true to lose them")
 	}
-	return workspace.CheckOverwrite(file.Path.String(), file.Old)
+	return workspace.CheckOverwrite(ctx, file, in.Force)
 }
 
 func (in writeFileInput) store(old, content []byte, encoding patchhelper.Encoding) ([]byte, error) {
