@@ -1,7 +1,31 @@
 package tools
 
-import "codehands/router/internal/toolkit"
+import (
+	"strings"
+
+	"codehands/router/internal/toolkit"
+	"codehands/router/internal/window"
+)
 
 func reachTools() []*toolkit.Tool {
-	return []*toolkit.Tool{}
+	return []*toolkit.Tool{
+		fsTransfer(), skillRead(), taskNotes(),
+		mcpSearch(), mcpCall(),
+		desktopScreenshot(), desktopOpen(), desktopNotify(), imageConvert(),
+	}
+}
+
+func withMountedServers(audience toolkit.Audience) bool { return len(audience.Config.MCPServers) > 0 }
+
+func withDesktop(audience toolkit.Audience) bool { return audience.Config.Desktop }
+
+// textPage returns what fits of an already masked text from offset on, and where the rest starts.
+func textPage(call *toolkit.Call, text string, offset int) (page string, next int, err error) {
+	source, err := window.Open(strings.NewReader(text), int64(len(text)), "")
+	if err != nil {
+		return "", 0, err
+	}
+	asItIs := func(text []byte, from, to int) []byte { return text[from:to] }
+	cut, err := source.Bytes(int64(offset), toolkit.Window, window.View{MaxChars: toolkit.Window, Claim: call.Claim, Mask: asItIs})
+	return cut.Content, int(cut.NextOffset), err
 }
