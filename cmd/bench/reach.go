@@ -1,0 +1,48 @@
+package main
+
+import (
+	"fmt"
+	"time"
+
+	"codehands/cmd/internal/harness"
+)
+
+func reach(b *bench) {
+	s := b.stage(0)
+	if b.wants("read over ssh") {
+		remote := harness.BehindSSH(b.t)
+		remote.Write("page.txt", page)
+		s.Attach(remote)
+		s.start()
+		far := s.call("fs_readFile", args{"workspace": "far", "path": "page.txt"}, "step(")
+		b.overhead("read over ssh", 1, func() { far(s.http) }, peer{"local", func() { s.readPage()(s.http) }})
+	}
+	if b.wants("gateway call") {
+		s.Configure(args{"mcpServers": args{"files": args{"command": s.fileServer().Path, "args": s.fileServer().Args[1:]}}})
+		s.start()
+		arguments := args{"path": s.Path("bench/page.txt")}
+		through := s.call("mcp_call", args{"server": "files", "tool": "read_text_file", "arguments": arguments}, "step(")
+		b.overhead("gateway call", 0.5, func() { through(s.stdio) }, s.onFileServer(s.call("read_text_file", arguments, "step(")))
+	}
+	if b.wants("transfer 500 MB") {
+		s.start()
+		s.Shell(`head -c 500000000 /dev/urandom > "$HOME/sent"`)
+		up := s.transfer("upload", `--upload-file "$HOME/sent"`)
+		down := s.transfer("download", `--output "$HOME/received"`)
+		s.Shell(`cmp "$HOME/sent" "$HOME/received"`)
+		b.row("peak RSS, transfer 500 MB", b.atMost(s.megabytes("VmHWM"), 50, " MB"), "", fmt.Sprintf("up %.0f MB/s, down %.0f MB/s", 500/up.Seconds(), 500/down.Seconds()))
+	}
+}
+
+// overhead prints how many milliseconds ours adds to the baseline.
+func (b *bench) overhead(name string, target float64, ours func(), baseline peer) {
+	times := b.race(ours, baseline.run)
+	b.row(name, ms(times[0])+" +"+b.atMost((times[0]-times[1]).Seconds()*1000, target, " ms"), "", baseline.name+" "+ms(times[1]))
+}
+
+func (s *stage) transfer(direction, curlOptions string) time.Duration {
+	url := s.http.Must("fs_transfer", args{"direction": direction, "path": "large.bin"}).String("url")
+	began := time.Now()
+	s.Shell(fmt.Sprintf("curl --fail --silent --show-error %s '%s'", curlOptions, url))
+	return time.Since(began)
+}
