@@ -45,6 +45,9 @@ func (w *Workspace) Change(ctx context.Context, paths []string, edit func([]*Fil
 		if err = edit(files); err == nil {
 			err = w.commit(ctx, files)
 		}
+		if err == nil {
+			w.noteChanged(files)
+		}
 	}
 	for i, path := range paths {
 		action := audit.Action{Kind: "write", Workspace: w.settings.Name, Subject: path}
