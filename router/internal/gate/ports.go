@@ -97,17 +97,18 @@ func (j *Job) WaitForPort(ctx context.Context, port int) bool {
 }
 
 func (w *Workspace) listens(ctx context.Context, l *lease, port int) bool {
-	if l.Info.System == policy.Linux { // asking the kernel costs the server no connection
-		sockets, _ := l.Run(ctx, l.ownCommand("/", "cat", "/proc/net/tcp", "/proc/net/tcp6"))
-		return listsListener(sockets.Stdout, port)
+	if l.Info.System == policy.Linux {
+		return l.kernelListsPort(ctx, port)
 	}
 	conn, err := w.dialer(l)(ctx, port)
 	return err == nil && conn.Close() == nil
 }
 
-func listsListener(sockets []byte, port int) bool {
+// kernelListsPort asks Linux, which costs the server no connection.
+func (l *lease) kernelListsPort(ctx context.Context, port int) bool {
 	const listening = "0A"
-	for line := range bytes.Lines(sockets) {
+	sockets, _ := l.Run(ctx, l.ownCommand("/", "cat", "/proc/net/tcp", "/proc/net/tcp6"))
+	for line := range bytes.Lines(sockets.Stdout) {
 		if fields := strings.Fields(string(line)); len(fields) > 3 && fields[3] == listening && strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", port)) {
 			return true
 		}

@@ -15,7 +15,7 @@ import (
 )
 
 func processTools() []*toolkit.Tool {
-	return []*toolkit.Tool{processRun(), processStart(), processRead(), processWrite(), processSignal(), processTerminate(), processList()}
+	return []*toolkit.Tool{processRun(), processStart(), processRead(), processWrite(), processSignal(), processTerminate(), processList(), httpRequest()}
 }
 
 const (
