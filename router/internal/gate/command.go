@@ -224,7 +224,7 @@ func (w *Workspace) start(ctx context.Context, planned *launch, p *process) (*Jo
 		Argv: argv, Dir: planned.checked.Cwd(), Env: planned.env, TTY: planned.TTY, Stdin: planned.Interactive || planned.Stdin != "",
 	}, planned.Timeout)
 	if err != nil {
-		job.untrack()
+		job.tracked.finish()
 		return nil, w.explainStart(ctx, planned.checked.Cwd(), err)
 	}
 	if planned.Stdin != "" {

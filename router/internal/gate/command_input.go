@@ -17,7 +17,8 @@ import (
 const StdinClosed = execclient.StdinClosed
 
 const (
-	controlC = "\x03"
+	inputAction = "input"
+	controlC    = "\x03"
 	// sendPatience is how long a call waits for a process to take its input.
 	sendPatience = 5 * time.Second
 )
@@ -44,7 +45,7 @@ func (j *Job) InputApprovals(input Input) []approval.Request {
 func (j *Job) Write(ctx context.Context, input Input) (err error) {
 	defer func() {
 		if err != nil {
-			j.record("input", &err)
+			j.record(inputAction, &err)
 		}
 	}()
 	p := j.process
@@ -71,7 +72,7 @@ func (j *Job) Write(ctx context.Context, input Input) (err error) {
 			return err
 		}
 	}
-	j.action, j.subject = "input", j.Command // what is typed may be a password
+	j.action, j.subject = inputAction, j.Command // what is typed may be a password
 	if err := j.track(ctx); err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (j *Job) Write(ctx context.Context, input Input) (err error) {
 	case <-ctx.Done():
 	}
 	if err != nil {
-		j.untrack()
+		j.tracked.finish()
 	}
 	return err
 }

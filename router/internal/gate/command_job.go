@@ -20,6 +20,7 @@ type Job struct {
 	process   *process // nil for a download, and once the router has restarted
 
 	action, subject string // for the audit log
+	tracked         *trackedCommand
 }
 
 // Jobs lists the jobs of all callers, oldest first.
@@ -47,24 +48,27 @@ func (c *Call) Job(ctx context.Context, id string) (*Job, error) {
 func (j *Job) Cwd() string { return j.process.checked.Cwd() }
 
 // Output returns the job's output, masked with the secrets of this moment.
-func (j *Job) Output(ctx context.Context) jobs.Reader { return j.Reader(j.workspace.maskerNow(ctx)) }
+func (j *Job) Output() jobs.Reader { return j.Reader(j.workspace.Masker()) }
 
-func (j *Job) track(context.Context) error {
+// track checkpoints the workspace before the job gets something new to do.
+func (j *Job) track(ctx context.Context) (err error) {
 	j.workspace.countChange()
-	return nil
+	j.tracked, err = j.workspace.trackCommand(ctx, j.subject)
+	return err
 }
 
-func (j *Job) untrack() {}
-
 // Finish says that the call has stopped waiting for what it started or typed.
-func (j *Job) Finish() {
+func (j *Job) Finish() ChangedFiles {
 	state := j.State()
 	action := audit.Action{Kind: j.action, Workspace: j.workspace.settings.Name, Subject: j.subject, ExitCode: state.ExitCode}
 	if status := state.Status(); status != jobs.Succeeded {
 		action.Outcome = string(status)
 	}
 	j.call.record(action, nil)
-	j.untrack()
+	if j.action != inputAction && !state.Closed() {
+		defer j.process.atEnd(j.tracked.background())
+	}
+	return j.tracked.finish()
 }
 
 // Release says that the caller has all the output of a closed job and no need of its id.

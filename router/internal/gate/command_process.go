@@ -9,7 +9,6 @@ import (
 	"codehands/execclient"
 	"codehands/policy/guard"
 	"codehands/router/internal/jobs"
-	"codehands/router/internal/secrets"
 )
 
 const (
@@ -51,15 +50,15 @@ func processOf(job *jobs.Job) *process {
 	return p
 }
 
-func (w *Workspace) addJob(ctx context.Context, command string, tty bool, control any) (*jobs.Job, error) {
-	shown := w.maskerNow(ctx).MaskArguments(command)
+func (w *Workspace) addJob(command string, tty bool, control any) (*jobs.Job, error) {
+	shown := w.Masker().MaskArguments(command)
 	return w.call.gate.commands.table.Add(jobs.Spec{Command: jobs.Clip(shown, longestJobCommand), Workspace: Address(w.settings), TTY: tty}, control)
 }
 
 func (p *process) start(ctx context.Context, command execclient.Command, timeout time.Duration) (_ *jobs.Job, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.job, err = p.workspace.addJob(ctx, p.checked.String(), p.tty, p); err != nil {
+	if p.job, err = p.workspace.addJob(p.checked.String(), p.tty, p); err != nil {
 		return nil, err
 	}
 	p.Process, err = p.lease.Start(ctx, command, func(stream execclient.Stream, chunk []byte) {
@@ -130,5 +129,3 @@ func (p *process) cleanUp() {
 		cleanUp()
 	}
 }
-
-func (w *Workspace) maskerNow(context.Context) *secrets.Masker { return nil }

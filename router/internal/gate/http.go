@@ -165,7 +165,7 @@ func (w *Workspace) HTTP(ctx context.Context, request HTTPRequest, patience time
 	case <-time.After(patience):
 	case <-ctx.Done():
 	}
-	job, err := w.addJob(ctx, request.String(), false, cancel)
+	job, err := w.addJob(request.String(), false, cancel)
 	if err != nil {
 		cancel()
 		return HTTPResponse{}, err

@@ -62,7 +62,7 @@ func (w *Workspace) fetch(life context.Context, l *lease, request HTTPRequest) (
 	whole, err := body.await(ctx, response, saving)
 	server.Close()
 
-	answer = w.describeResponse(life, response.Status, headers, body, whole)
+	answer = w.describeResponse(response.Status, headers, body, whole)
 	if !whole && lengthErr == nil {
 		answer.TotalBytes = &announced
 	}
@@ -90,8 +90,8 @@ func requestHeaders(given map[string]string) []execclient.Header {
 	return headers
 }
 
-func (w *Workspace) describeResponse(ctx context.Context, status int, headers http.Header, body *httpBody, whole bool) HTTPResponse {
-	masker := w.maskerNow(ctx)
+func (w *Workspace) describeResponse(status int, headers http.Header, body *httpBody, whole bool) HTTPResponse {
+	masker := w.Masker()
 	answer := HTTPResponse{Status: status, Headers: map[string]string{}}
 	for name, values := range headers {
 		answer.Headers[strings.ToLower(name)] = masker.MaskString(strings.Join(values, ", "))

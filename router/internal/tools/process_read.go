@@ -64,12 +64,12 @@ func awaitOutput(ctx context.Context, call *toolkit.Call, job *gate.Job, in proc
 	defer cancel()
 	switch {
 	case pattern != nil:
-		matched = new(job.Output(ctx).WaitFor(waiting, in.AfterSeq, pattern, ""))
+		matched = new(job.Output().WaitFor(waiting, in.AfterSeq, pattern, ""))
 		letSettle(waiting, job, settle)
 	case in.UntilExit:
 		job.WaitForExit(waiting)
 	case waiting.Err() == nil:
-		job.Output(ctx).WaitForOutput(waiting, in.AfterSeq)
+		job.Output().WaitForOutput(waiting, in.AfterSeq)
 		letSettle(waiting, job, settle)
 	}
 	return matched

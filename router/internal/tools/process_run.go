@@ -41,6 +41,7 @@ type runOutput struct {
 	NextAfterSeq    *int64   `json:"nextAfterSeq,omitzero" doc:"Where a running command goes on, or a finished one was cut"`
 	Hint            string   `json:"hint,omitzero" doc:"The way past the sandbox, if that was probably the cause"`
 	Notes           []string `json:"notes,omitempty"`
+	gate.ChangedFiles
 }
 
 func (out runOutput) Succeeded() bool { return out.Status == string(jobs.Succeeded) }
@@ -77,8 +78,8 @@ func runCommand(ctx context.Context, call *toolkit.Call, in runInput) (runOutput
 	waiting, cancel := patiently(ctx, call, nil, in.WaitMs)
 	defer cancel()
 	job.WaitForExit(waiting)
-	summary := summarise(ctx, call, job, in)
-	job.Finish()
+	summary := summarise(call, job, in)
+	out.ChangedFiles = job.Finish()
 
 	out.Cwd, out.Status, out.ExitCode, out.TimedOut = job.Cwd(), string(summary.Status()), summary.ExitCode, summary.TimedOut
 	out.DurationMs = cmp.Or(summary.EndedAt, time.Now()).Sub(job.StartedAt).Milliseconds()
@@ -105,8 +106,8 @@ func runCommand(ctx context.Context, call *toolkit.Call, in runInput) (runOutput
 }
 
 // summarise fits the output to the caller's limits, and then to the response.
-func summarise(ctx context.Context, call *toolkit.Call, job *gate.Job, in runInput) jobs.Summary {
-	output := job.Output(ctx)
+func summarise(call *toolkit.Call, job *gate.Job, in runInput) jobs.Summary {
+	output := job.Output()
 	stdoutLimit, stderrLimit := min(in.MaxStdoutChars, toolkit.Window), min(in.MaxStderrChars, toolkit.Window)
 	summary := output.Summarise(stdoutLimit, stderrLimit)
 	stdout, stderr := summary.Text[jobs.Stdout], summary.Text[jobs.Stderr]

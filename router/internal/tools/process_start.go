@@ -32,6 +32,7 @@ type startOutput struct {
 	Started   bool   `json:"started"`
 	Ready     *bool  `json:"ready,omitzero" doc:"Whether waitFor and waitForPort came true within waitMs (30000)"`
 	jobPage
+	gate.ChangedFiles
 }
 
 func (in startInput) command() (gate.Command, error) {
@@ -66,7 +67,7 @@ func processStart() *toolkit.Tool {
 		job.Keep()
 		out.Cwd, out.ProcessID, out.Started = job.Cwd(), job.ID, true
 		out.Ready = awaitStart(ctx, call, job, in, pattern)
-		job.Finish()
+		out.ChangedFiles = job.Finish()
 		out.jobPage = readPage(ctx, call, job, jobs.Query{MaxBytes: toolkit.Window / 3})
 		return out, nil
 	})
@@ -77,7 +78,7 @@ func awaitStart(ctx context.Context, call *toolkit.Call, job *gate.Job, in start
 	defer cancel()
 	switch {
 	case pattern != nil || in.WaitForPort != 0:
-		matched := pattern == nil || job.Output(ctx).WaitFor(waiting, 0, pattern, "")
+		matched := pattern == nil || job.Output().WaitFor(waiting, 0, pattern, "")
 		ready = new(matched && (in.WaitForPort == 0 || job.WaitForPort(waiting, in.WaitForPort)))
 		letSettle(waiting, job, settle)
 	case in.WaitMs != nil:
@@ -85,7 +86,7 @@ func awaitStart(ctx context.Context, call *toolkit.Call, job *gate.Job, in start
 	default:
 		briefly, cancel := context.WithTimeout(waiting, firstWords)
 		defer cancel()
-		job.Output(ctx).WaitForOutput(briefly, 0)
+		job.Output().WaitForOutput(briefly, 0)
 		letSettle(briefly, job, 4*settle)
 	}
 	return ready

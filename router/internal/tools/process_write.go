@@ -34,6 +34,7 @@ type processWriteOutput struct {
 	Status    string `json:"status" doc:"accepted, stdinClosed or unknownProcess"`
 	Matched   *bool  `json:"matched,omitzero" doc:"Whether waitFor was seen"`
 	jobPage
+	gate.ChangedFiles
 }
 
 func (in processWriteInput) input() gate.Input {
@@ -64,14 +65,14 @@ func processWrite() *toolkit.Tool {
 		if err != nil {
 			return processWriteOutput{Status: "unknownProcess"}, err
 		}
-		before := job.Output(ctx).End()
+		before := job.Output().End()
 		if err := job.Write(ctx, in.input()); fault.Is(err, gate.StdinClosed) {
 			return processWriteOutput{Status: "stdinClosed"}, err
 		} else if err != nil {
 			return out, err
 		}
 		out.Status, out.Matched = "accepted", awaitAnswer(ctx, call, job, in, pattern, before)
-		job.Finish()
+		out.ChangedFiles = job.Finish()
 		out.jobPage = readPage(ctx, call, job, jobs.Query{AfterSeq: before, MaxBytes: toolkit.Window / 3})
 		return out, nil
 	})
@@ -82,14 +83,14 @@ func awaitAnswer(ctx context.Context, call *toolkit.Call, job *gate.Job, in proc
 		waiting, cancel := patiently(ctx, call, in.WaitMs, conditionWaitMs)
 		defer cancel()
 		defer letSettle(waiting, job, settle)
-		return new(job.Output(ctx).WaitFor(waiting, after, pattern, in.Input))
+		return new(job.Output().WaitFor(waiting, after, pattern, in.Input))
 	}
 	waiting, cancel := patiently(ctx, call, in.WaitMs, answerWaitMs)
 	defer cancel()
 	if in.CloseStdin {
 		job.WaitForExit(waiting)
 	} else {
-		job.Output(ctx).WaitFor(waiting, after, anyAnswer(), in.Input)
+		job.Output().WaitFor(waiting, after, anyAnswer(), in.Input)
 		letSettle(waiting, job, answerPause)
 	}
 	return nil

@@ -123,7 +123,7 @@ type jobPage struct {
 }
 
 func readPage(ctx context.Context, call *toolkit.Call, job *gate.Job, query jobs.Query) jobPage {
-	output := job.Output(ctx)
+	output := job.Output()
 	if query.MaxBytes == 0 {
 		query.MaxBytes = toolkit.Window
 	}
