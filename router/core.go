@@ -55,6 +55,7 @@ type Core struct {
 	approvals *approval.Board
 	auth      *auth.Server
 	gate      *gate.Gate
+	transfers http.Handler
 
 	identity  *mcp.Implementation
 	protocols map[string]bool
@@ -99,13 +100,18 @@ func (c *Core) openParts() (err error) {
 	if c.audit, err = audit.Open(dir); err != nil {
 		return err
 	}
-	c.approvals = approval.NewBoard(c.config, func() string { return c.origins().best() })
+	linkOrigin := func() string { return c.origins().best() }
+	c.approvals = approval.NewBoard(c.config, linkOrigin)
 	c.auth = auth.NewServer(auth.Options{
 		Store: auth.NewStore(dir), Approvals: c.approvals, Config: c.config.Current,
 		Origins: func() (local, public string) { now := c.origins(); return now.local, now.public },
 	})
 	c.gate, err = gate.New(gate.Options{State: dir, Config: c.config, Audit: c.audit, Approvals: c.approvals, Progress: c.options.Log})
-	return err
+	if err != nil {
+		return err
+	}
+	c.transfers = c.gate.Transfers(linkOrigin)
+	return nil
 }
 
 func (c *Core) openMCP() {

@@ -32,15 +32,15 @@ func (c *Core) attach(ctx context.Context, asked control.Run, tell func(control.
 		return fmt.Errorf("%w at %s; approve another folder with `codehands add DIR`, or `codehands stop` it first", control.ErrRunning, endpoint(c.origins().local))
 	}
 	defer c.attaching.Unlock()
-	if err := c.config.SetRunFolders(asked.Folders); err != nil {
+	withdraw, err := c.config.Lend(asked.Folders)
+	if err != nil {
 		return err
 	}
-	defer func() { _ = c.config.SetRunFolders(nil) }()
+	defer withdraw()
 
 	settings := c.config.Current()
 	r := &run{site: c.standby, settings: tunnelSettings(settings.Tunnel, asked.Tunnel), tell: tell, began: settings, announced: make(chan struct{})}
 	if port := *cmp.Or(asked.Port, &settings.Port); r.site == nil || r.site.port != port {
-		var err error
 		if r.site, err = c.open(ctx, port); err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -77,8 +76,6 @@ func (c *Core) serveTools(next mcp.MethodHandler) mcp.MethodHandler {
 			ctx, cancel := context.WithTimeout(ctx, formTimeout)
 			defer cancel()
 			return next(ctx, method, request)
-		case *mcp.ListPromptsRequest, *mcp.ListResourcesRequest, *mcp.ListResourceTemplatesRequest:
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "CodeHands has only tools"}
 		}
 		return next(ctx, method, request)
 	}

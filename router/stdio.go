@@ -16,11 +16,20 @@ import (
 )
 
 // serveAdapter serves the client of one `codehands stdio` until either side leaves.
-func (c *Core) serveAdapter(ctx context.Context, adapter control.Adapter, conn net.Conn) {
+func (c *Core) serveAdapter(ctx context.Context, adapter control.Adapter, accept func() (net.Conn, bool)) error {
+	withdraw, err := c.config.Lend(adapter.Folders)
+	if err != nil {
+		return err
+	}
+	defer withdraw()
 	defer c.adapters.hold()()
+	conn, accepted := accept()
+	if !accepted {
+		return nil
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	context.AfterFunc(ctx, func() { _ = conn.Close() })
 
 	pipe := &stdioConn{core: c, conn: conn, lines: control.NewLines(conn, control.MaxMessage), lifetime: ctx, hangUp: cancel}
 	pipe.client.Store(&client{Caller: gate.Caller{Credential: "stdio", Connection: adapter.ID, Transport: "stdio"}})
@@ -33,6 +42,7 @@ func (c *Core) serveAdapter(ctx context.Context, adapter control.Adapter, conn n
 	if session, err := c.sdk.Connect(withClient(ctx, pipe.current), pipe, &mcp.ServerSessionOptions{State: &resumed}); err == nil {
 		_ = session.Wait()
 	}
+	return nil
 }
 
 // stdioConn is the SDK's connection to an adapter. It answers plain calls and

@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"codehands/policy/fault"
+	"codehands/router/internal/transfer"
 )
 
 // routes are all that is served on a port or through a tunnel.
@@ -21,6 +22,7 @@ func (c *Core) routes() http.Handler {
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "This is CodeHands. Give your MCP client this address with /mcp at its end.", http.StatusNotFound)
 	})
+	mux.HandleFunc(transfer.Path, c.serveTransfer)
 	c.auth.Mount(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !c.origins().acceptsHost(r.Host) {
@@ -29,6 +31,13 @@ func (c *Core) routes() http.Handler {
 		}
 		mux.ServeHTTP(w, r)
 	})
+}
+
+// serveTransfer trusts a request for as long as it lasts: without a good ticket, that is no time at all.
+func (c *Core) serveTransfer(w http.ResponseWriter, r *http.Request) {
+	defer c.lobby.admit(r)()
+	defer c.users.hold()()
+	c.transfers.ServeHTTP(w, r)
 }
 
 // serveHealth answers anyone, so it gives causes without paths or names.

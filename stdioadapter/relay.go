@@ -27,9 +27,10 @@ const (
 const coreLost = "CodeHands stopped during this call, which may or may not have taken effect; check, then call again and it will start anew"
 
 // Relay passes messages between a client and dir's core, bringing one up whenever
-// there is none. It returns when in ends and its calls are answered, or when ctx is done.
-func Relay(ctx context.Context, dir state.Dir, in io.Reader, out io.Writer) error {
-	r := &relay{dir: dir, out: out, self: control.Adapter{ID: rand.Text()}}
+// there is none. The folders are workspaces for as long as it runs. It returns
+// when in ends and its calls are answered, or when ctx is done.
+func Relay(ctx context.Context, dir state.Dir, folders []string, in io.Reader, out io.Writer) error {
+	r := &relay{dir: dir, out: out, self: control.Adapter{ID: rand.Text(), Folders: folders}}
 	if err := r.connect(ctx); err != nil {
 		return err
 	}

@@ -10,11 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"codehands/cmd/codehands/internal/term"
-	"codehands/cmd/codehands/internal/timeline"
 	"codehands/router"
 	"codehands/router/config"
 	"codehands/router/control"
-	"codehands/router/inert"
 	"codehands/router/state"
 )
 
@@ -28,18 +26,14 @@ func startCommand() *cobra.Command {
 			"If a stdio client has started CodeHands already, this joins it and its jobs carry on.",
 		Example:           "  codehands start .\n  codehands start ~/projects/my-app --tunnel tailscale",
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
-		RunE: withState(func(cmd *cobra.Command, dir state.Dir, folders []string) error {
+		RunE: withState(func(cmd *cobra.Command, dir state.Dir, folders []string) (err error) {
 			if port < 0 || port > math.MaxUint16 {
 				return fmt.Errorf("there is no port %d; give --port a number up to 65535, or 0 for any free one", port)
 			} else if cmd.Flags().Changed("port") {
 				run.Port = &port
 			}
-			for _, typed := range folders {
-				folder, err := config.Absolute(typed)
-				if err != nil {
-					return err
-				}
-				run.Folders = append(run.Folders, folder)
+			if run.Folders, err = absoluteFolders(folders); err != nil {
+				return err
 			}
 			return start(cmd, dir, run)
 		}),
@@ -48,6 +42,17 @@ func startCommand() *cobra.Command {
 	command.Flags().StringVar(&run.Tunnel, "tunnel", "", "open a public address for web chats: tailscale, cloudflared or ngrok")
 	_ = command.RegisterFlagCompletionFunc("tunnel", cobra.FixedCompletions([]string{"tailscale", "cloudflared", "ngrok"}, cobra.ShellCompDirectiveNoFileComp))
 	return command
+}
+
+// absoluteFolders resolves folders as typed, since the core has a working directory of its own.
+func absoluteFolders(typed []string) (folders []string, err error) {
+	folders = make([]string, len(typed))
+	for i := range typed {
+		if folders[i], err = config.Absolute(typed[i]); err != nil {
+			return nil, err
+		}
+	}
+	return folders, nil
 }
 
 func start(cmd *cobra.Command, dir state.Dir, run control.Run) error {
@@ -94,57 +99,4 @@ func becomeOrJoinCore(cmd *cobra.Command, dir state.Dir) (client *control.Client
 		}
 	}
 	return nil, nil, fmt.Errorf("another CodeHands holds %s and does not answer; end that process and try again", dir)
-}
-
-// runView is the terminal of `codehands start`.
-type runView struct {
-	cmd *cobra.Command
-	dir state.Dir
-	out *term.Output
-}
-
-func (v runView) show(event control.RunEvent) {
-	if event.Serving != nil {
-		v.welcome(*event.Serving)
-	}
-	if event.PublicURL != "" {
-		v.out.Printf("Public address: %s", v.out.Cyan(inert.Line(event.PublicURL)))
-		v.explainPublic()
-	}
-	if event.Note != "" {
-		v.out.Printf("%s", inert.Text(event.Note))
-	}
-	if event.Problem != "" {
-		printProblems(v.out, event.Problem)
-	}
-}
-
-func (v runView) welcome(status control.Status) {
-	v.out.Printf("%s is serving. Ctrl-C stops it.", v.out.Bold("CodeHands "+status.Version))
-	v.out.Table(statusRows(v.out, status))
-	v.out.Printf("\nConnect an app on this machine: %s (or claude-desktop, codex, cursor, vscode).", v.out.Bold("codehands connect claude-code"))
-	v.out.Printf("Any other client sends the output of `codehands token` as its bearer token.")
-	if status.PublicURL != "" {
-		v.explainPublic()
-	} else if status.Tunnel == "" {
-		v.out.Printf("For ChatGPT or claude.ai, start with %s.", v.out.Bold("--tunnel tailscale"))
-	}
-	if status.Version != version() {
-		printProblems(v.out, "this joined a running CodeHands of another version; to switch, run `codehands stop` and start again")
-	}
-	printProblems(v.out, status.Problems...)
-	v.out.Printf("")
-	go attendApprovals(v.cmd, v.dir)
-	go func() {
-		if err := timeline.Live(v.cmd.Context(), v.dir, v.out); err != nil && v.cmd.Context().Err() == nil {
-			printProblems(v.out, "the timeline stopped: "+err.Error())
-		}
-	}()
-}
-
-func (v runView) explainPublic() {
-	v.out.Printf("Add the public address as a connector; %s or %s shows the steps.", v.out.Bold("codehands connect chatgpt"), v.out.Bold("claude"))
-	if err := ensurePassphrase(v.cmd, v.dir); err != nil {
-		printProblems(v.out, err.Error())
-	}
 }

@@ -13,13 +13,17 @@ import (
 
 func stdioCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "stdio",
+		Use:   "stdio [DIR...]",
 		Short: "Speak MCP on stdin and stdout, for Claude Desktop and the like",
-		Long: "Speak MCP on stdin and stdout, for Claude Desktop and the like.\n" +
+		Long: "Speak MCP on stdin and stdout, for Claude Desktop and the like. DIRs are workspaces while it runs.\n" +
 			"It relays to the running CodeHands. If there is none it starts one, which exits once it has no clients and no jobs.",
-		Args: cobra.NoArgs,
-		RunE: withState(func(cmd *cobra.Command, dir state.Dir, _ []string) error {
-			return stdioadapter.Relay(cmd.Context(), dir, cmd.InOrStdin(), cmd.OutOrStdout())
+		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
+		RunE: withState(func(cmd *cobra.Command, dir state.Dir, typed []string) error {
+			folders, err := absoluteFolders(typed)
+			if err != nil {
+				return err
+			}
+			return stdioadapter.Relay(cmd.Context(), dir, folders, cmd.InOrStdin(), cmd.OutOrStdout())
 		}),
 	}
 }

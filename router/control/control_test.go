@@ -102,7 +102,11 @@ func TestStreamEndsWithItsErrorOrItsFollower(t *testing.T) {
 func TestPipeKeepsBytesSentRightAfterTheHeaders(t *testing.T) {
 	const greet Pipe[string] = "/greet"
 	mux := http.NewServeMux()
-	greet.Handle(mux, func(_ context.Context, name string, conn net.Conn) { _, _ = io.WriteString(conn, "hello "+name) })
+	greet.Handle(mux, func(_ context.Context, name string, accept func() (net.Conn, bool)) error {
+		conn, _ := accept()
+		_, _ = io.WriteString(conn, "hello "+name)
+		return conn.Close()
+	})
 	conn, err := greet.Open(t.Context(), serve(t, state.Dir(t.TempDir()), mux), "owner")
 	if err != nil {
 		t.Fatal(err)

@@ -19,19 +19,19 @@ type pipeEnd struct {
 
 func (p pipeEnd) Read(into []byte) (int, error) { return p.buffered.Read(into) }
 
-// Handle serves the pipe on the core's mux, and closes it when serve returns.
-func (p Pipe[In]) Handle(mux *http.ServeMux, serve func(context.Context, In, net.Conn)) {
+// Handle serves the pipe on the core's mux. Until serve has called accept, its
+// error goes to the caller. After that the connection is serve's to close.
+func (p Pipe[In]) Handle(mux *http.ServeMux, serve func(ctx context.Context, in In, accept func() (net.Conn, bool)) error) {
 	handle(mux, string(p), func(w http.ResponseWriter, request *http.Request, in In) error {
-		conn, _, err := http.NewResponseController(w).Hijack()
-		if err != nil {
-			return err
-		}
-		defer conn.Close()
-		// Open sends nothing more until it has this answer, so no bytes are left in the server's buffer.
-		if _, err := io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\n\r\n"); err == nil {
-			serve(request.Context(), in, conn)
-		}
-		return nil
+		return serve(request.Context(), in, func() (net.Conn, bool) {
+			// Open sends nothing more until it has the answer, so no bytes are left in the server's buffer.
+			conn, _, err := http.NewResponseController(w).Hijack()
+			if err != nil {
+				return nil, false
+			}
+			_, _ = io.WriteString(conn, "HTTP/1.1 101 Switching Protocols\r\n\r\n") // a failure shows on first use
+			return conn, true
+		})
 	})
 }
 

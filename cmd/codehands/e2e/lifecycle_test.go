@@ -198,3 +198,25 @@ func TestLifecycleNothingOutlivesTheCore(t *testing.T) {
 		})
 	}
 }
+
+func TestLifecycleEachAdapterWorksInTheFolderItBrought(t *testing.T) {
+	t.Parallel()
+	site := harness.New(t)
+	clients := map[string]*harness.Client{}
+	for _, name := range []string{"one", "two"} {
+		site.Write("../"+name+"/name.txt", name)
+		clients[name] = harness.NewStdioClient(t, site.Command("stdio", name))
+	}
+	for name, client := range clients {
+		if got := client.Must("fs_readFile", harness.Args{"path": "name.txt"}).String("results.0.content"); got != name {
+			t.Errorf("the adapter of %q read in %q", name, got)
+		}
+	}
+	clients["one"].Close()
+	harness.Eventually(t, "its folder is withdrawn", func() bool {
+		return clients["two"].Call("fs_readFile", harness.Args{"path": site.Path("../one/name.txt")}).Failed()
+	})
+	if output := site.Run("stdio", "missing"); output.ExitCode != 1 || output.Stdout != "" || !strings.Contains(output.Stderr, "missing") {
+		t.Errorf("a folder that is not there: %+v", output)
+	}
+}
