@@ -9,10 +9,10 @@ TEST_TOOLS   := .ci/node/node_modules/.installed
 
 export CGO_ENABLED := 0
 
-.PHONY: build start install test test-tools race lint cross bench soak dist clean
+.PHONY: build start install test test-install test-tools race lint cross bench soak dist clean
 
 build:
-	go build -trimpath -ldflags '-s -w -X main.release=$(VERSION)' -o $(BINARY) ./cmd/codehands
+	go build -ldflags '-s -w -X main.release=$(VERSION)' -o $(BINARY) ./cmd/codehands
 
 # The shell reads WORKSPACE from the environment, so any folder name is safe.
 start: build
@@ -24,6 +24,10 @@ install: build
 
 test: test-tools
 	go test -timeout 30m ./...
+
+# Builds and fetches everything afresh, as a new user would, so it takes minutes.
+test-install: test-tools
+	go test -tags install -count 1 -timeout 30m ./cmd/dist
 
 race: test-tools
 	CGO_ENABLED=1 go test -race -timeout 60m ./...
