@@ -5,7 +5,6 @@ VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null | s
 BINARY       := bin/codehands$(shell go env GOEXE)
 LINT_VERSION := v2.15.0
 LINT_FOLDER  := .ci/tools/golangci-lint-$(LINT_VERSION)
-TEST_TOOLS   := .ci/node/node_modules/.installed
 
 export CGO_ENABLED := 0
 
@@ -32,10 +31,12 @@ test-install: test-tools
 race: test-tools
 	CGO_ENABLED=1 go test -race -timeout 60m ./...
 
-test-tools: $(TEST_TOOLS)
+test-tools: .ci/node/node_modules/.installed
 
-$(TEST_TOOLS): .ci/node/package.json
-	cd .ci/node && npm install --no-package-lock --no-audit --no-fund --loglevel=error
+# The test tools include a newer Node.js, which only its install script can fetch.
+.ci/bench/node_modules/.installed: NPM_FLAGS := --ignore-scripts
+.ci/%/node_modules/.installed: .ci/%/package.json
+	cd $(<D) && npm install --no-package-lock --no-audit --no-fund --loglevel=error $(NPM_FLAGS)
 	touch $@
 
 lint: $(LINT_FOLDER)
@@ -47,7 +48,7 @@ $(LINT_FOLDER):
 cross:
 	for system in linux darwin windows; do GOOS=$$system go build ./... || exit; done
 
-bench: test-tools
+bench: test-tools .ci/bench/node_modules/.installed
 	go run ./cmd/bench $(ARGS)
 
 soak:
