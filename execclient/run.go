@@ -48,15 +48,23 @@ func (c *Conn) Run(ctx context.Context, command Command) (Output, error) {
 // Pipe is Run with the standard output sent to a writer, which must never call
 // the server. An error from the writer ends the process and is returned.
 func (c *Conn) Pipe(ctx context.Context, command Command, stdout io.Writer) (Output, error) {
+	return c.PipeBoth(ctx, command, stdout, nil)
+}
+
+// PipeBoth is Pipe with a writer for the standard error too, which may be nil.
+func (c *Conn) PipeBoth(ctx context.Context, command Command, stdout, stderr io.Writer) (Output, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	var output Output
 	var writeErr error
 	process, err := c.Start(ctx, command, func(stream Stream, chunk []byte) {
+		writer := stdout
 		if stream == Stderr {
+			writer = stderr
 			output.Stderr = append(output.Stderr, chunk[:min(len(chunk), maxRunStderr-len(output.Stderr))]...)
-		} else if writeErr == nil {
-			if _, writeErr = stdout.Write(chunk); writeErr != nil {
+		}
+		if writer != nil && writeErr == nil {
+			if _, writeErr = writer.Write(chunk); writeErr != nil {
 				stop(writeErr)
 			}
 		}

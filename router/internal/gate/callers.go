@@ -27,9 +27,11 @@ type Caller struct {
 	Connection string
 	// Conversation is the chat's id, if the client sends one.
 	Conversation string
-	Client       string // a name for people
-	Transport    string
-	ReadOnly     bool
+	// Default is the path of the workspace that it brought along, if any.
+	Default   string
+	Client    string // a name for people
+	Transport string
+	ReadOnly  bool
 }
 
 // ID tells callers apart in stored state and logs.

@@ -131,7 +131,8 @@ func (c *Call) activeOf(record *caller) *site {
 	if at := slices.IndexFunc(c.world.sites, func(s *site) bool { return s.key == key }); at >= 0 {
 		return c.world.sites[at]
 	} else if len(c.world.sites) > 0 && (key == "" || time.Since(record.Used) > sharedFor) {
-		return c.world.sites[0]
+		brought := slices.IndexFunc(c.world.sites, func(s *site) bool { return s.key == ":"+c.caller.Default })
+		return c.world.sites[max(brought, 0)]
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ type Inspection struct {
 	Args    []string
 	Dir     policy.Path
 	Env     policy.Env
+	// Stderr, if set, gets all of it, under the same rules as the standard output.
+	Stderr io.Writer
 }
 
 // Exit is how an inspection ended.
@@ -47,7 +49,7 @@ func (w *Workspace) Inspect(ctx context.Context, inspection Inspection, stdout i
 	}
 	command := l.ownCommand(inspection.Dir.String(), append([]string{program}, inspection.Args...)...)
 	command.Env = command.Env.With(policy.Env{"GIT_OPTIONAL_LOCKS": "0"}, inspection.Env)
-	output, err := l.Pipe(ctx, command, stdout)
+	output, err := l.PipeBoth(ctx, command, stdout, inspection.Stderr)
 	return Exit{output.ExitCode, string(output.Stderr)}, err
 }
 
