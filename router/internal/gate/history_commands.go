@@ -45,10 +45,8 @@ func (t *trackedCommand) background() (release func()) { return t.command.Detach
 func (t *trackedCommand) finish() ChangedFiles {
 	report, err := t.command.End()
 	t.call.noteStep(t.history.Number(t.call.stepIn(t.history)))
-	changed := ChangedFiles{Files: report.Files}
-	if len(changed.Files) > maxChangedFiles {
-		changed.Files, changed.Total = changed.Files[:maxChangedFiles], len(changed.Files)
-	}
+	var changed ChangedFiles
+	changed.Files, changed.Total = history.Cut(report.Files, maxChangedFiles)
 	switch {
 	case err != nil:
 		changed.Note = "Not all changes could be recorded (" + err.Error() + "); the old contents are saved, and the rest will appear as an unattributed step."

@@ -61,7 +61,7 @@ func TestEveryFileSurvivesSIGKILL(t *testing.T) {
 
 		for _, step := range f.steps() {
 			if step.Step >= first {
-				same(t, "conflicts", f.undo(Request{Step: step.Step}).Conflicts, nil)
+				same(t, "conflicts", f.undo(Request{Step: step.Step}).Conflicts, []Skipped{})
 			}
 		}
 		same(t, "the tree", f.snapshot(), original)

@@ -200,7 +200,7 @@ func TestUndoThroughReturnsToThatMoment(t *testing.T) {
 		if len(w.steps) > 0 {
 			number := rapid.IntRange(1, len(w.steps)).Draw(t, "through")
 			outcome := w.undoAndNote(Request{Step: number, Through: true})
-			same(t, "conflicts", outcome.Conflicts, nil)
+			same(t, "conflicts", outcome.Conflicts, []Skipped{})
 			same(t, "the tree", w.snapshot(), w.steps[number-1].before)
 		}
 	})

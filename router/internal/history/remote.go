@@ -192,9 +192,8 @@ func (r Remote) Apply(ctx context.Context, writes []Write) ([]error, error) {
 	var contents []io.Reader
 	arguments := []string{""}
 	for _, write := range writes {
-		kind := [...]string{Absent: "absent", File: "file", Link: "link", Folder: "folder"}[write.Kind]
 		// Five digits make GNU chmod clear a folder's set-group-ID bit.
-		arguments = append(arguments, kind, fmt.Sprintf("%05o", toPOSIX(write.Mode)), strconv.FormatInt(offset, 10), strconv.FormatInt(write.Size, 10), write.Path)
+		arguments = append(arguments, write.Kind.String(), fmt.Sprintf("%05o", toPOSIX(write.Mode)), strconv.FormatInt(offset, 10), strconv.FormatInt(write.Size, 10), write.Path)
 		if write.Content != nil {
 			contents, offset = append(contents, write.Content), offset+write.Size
 		}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -23,16 +24,23 @@ type FileChange struct {
 
 // Summary describes one step.
 type Summary struct {
-	Step    int
-	Time    time.Time
-	Tool    string
-	Summary string
-	Files   []FileChange
-	Undone  bool
-	// Overlapped says that another command or job ran at the same time.
-	Overlapped bool
-	// Interrupted says that the step was worked out afterwards, from the files.
-	Interrupted bool
+	Step        int          `json:"step"`
+	Time        string       `json:"time"`
+	Tool        string       `json:"tool" doc:"The tool that was called, or unattributed for changes that may be the owner's"`
+	Summary     string       `json:"summary"`
+	Files       []FileChange `json:"files"`
+	FilesTotal  int          `json:"filesTotal,omitzero" doc:"Given when files is cut"`
+	Undone      bool         `json:"undone,omitzero"`
+	Overlapped  bool         `json:"overlapped,omitzero" doc:"Another command or job ran at the same time, and some changes may be its work"`
+	Interrupted bool         `json:"interrupted,omitzero" doc:"CodeHands was stopped, and worked the step out from the files afterwards"`
+}
+
+// Cut returns at most limit items, and how many there were if that is more.
+func Cut[T any](items []T, limit int) (kept []T, total int) {
+	if len(items) <= limit {
+		return items, 0
+	}
+	return slices.Clone(items[:limit]), len(items)
 }
 
 // Contents is one side of a changed path.
@@ -96,7 +104,7 @@ func (h *History) summarise(step *Step, undone map[int]bool) (Summary, []change,
 	changes, err := h.log.changes(step)
 	changes = worthNaming(changes)
 	return Summary{
-		Step: step.number, Time: step.time, Tool: step.tool, Summary: step.summary, Files: describe(changes),
+		Step: step.number, Time: step.time.Format(time.RFC3339), Tool: step.tool, Summary: step.summary, Files: describe(changes),
 		Undone: undone[step.number], Overlapped: step.overlapped, Interrupted: step.interrupted,
 	}, changes, err
 }
@@ -176,3 +184,11 @@ func describe(changes []change) []FileChange {
 }
 
 func filesOf(changes []change) []FileChange { return describe(worthNaming(changes)) }
+
+// String names the kind and mode, as in "a file with mode 644".
+func (c Contents) String() string {
+	if c.Kind == Link {
+		return "a link"
+	}
+	return fmt.Sprintf("a %s with mode %o", c.Kind, toPOSIX(c.Mode))
+}

@@ -14,6 +14,12 @@ func FolderName(machine, root string) string {
 	return fmt.Sprintf("%x", sum[:12])
 }
 
+// Exists reports whether a history is stored in dir.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, journalName))
+	return err == nil
+}
+
 // Abandoned lists the stores in dir to which nothing was added within age.
 func Abandoned(dir string, age time.Duration) []string {
 	stores, _ := os.ReadDir(dir) // none yet

@@ -40,6 +40,10 @@ const (
 	Folder
 )
 
+func (k Kind) String() string {
+	return [...]string{Absent: "absent", File: "file", Link: "link", Folder: "folder"}[k%4]
+}
+
 // Info is what a Tree knows of a path without reading it.
 type Info struct {
 	Path string

@@ -33,13 +33,12 @@ type Skipped struct {
 // Outcome is what an undo did, or would do.
 type Outcome struct {
 	// Step is the number of the undo itself, or 0 if it is not a step.
-	Step       int
-	Undone     []int
-	Restored   []FileChange
-	Conflicts  []Skipped
-	NotCovered []Skipped
-	// Commands says that a command was among the steps, so it may have done more than history saw.
-	Commands bool
+	Step       int          `json:"-"`
+	Undone     []int        `json:"undoneSteps"`
+	Restored   []FileChange `json:"restored" doc:"What the undo itself added, modified and deleted"`
+	Conflicts  []Skipped    `json:"conflicts" doc:"Changed by someone since, and left alone"`
+	NotCovered []Skipped    `json:"notCovered,omitempty" doc:"Changed by the step, but beyond undo"`
+	Note       string       `json:"note,omitzero"`
 }
 
 // Undo takes steps back. A path is restored only if it still is as the step
@@ -56,7 +55,7 @@ func (h *History) Undo(ctx context.Context, request Request) (Outcome, error) {
 	}
 	h.storage.Lock()
 	defer h.storage.Unlock()
-	u := &undo{History: h, request: request}
+	u := &undo{History: h, request: request, Outcome: Outcome{Conflicts: []Skipped{}}}
 	changes, err := u.choose()
 	if err != nil {
 		return Outcome{}, err
@@ -64,7 +63,10 @@ func (h *History) Undo(ctx context.Context, request Request) (Outcome, error) {
 	if err := u.plan(ctx, changes); err != nil {
 		return Outcome{}, refusal(err)
 	}
-	if !request.DryRun {
+	if len(u.pending()) == 0 && len(u.Conflicts) > 0 {
+		u.Note = fmt.Sprintf("Nothing can be restored. Undo any later step that changed these files first, or undo through step %d; an earlier step can be undone by its number.", u.Undone[0])
+		u.Undone = []int{}
+	} else if !request.DryRun {
 		err = u.carryOut(ctx)
 	}
 	var made []change
@@ -105,7 +107,10 @@ func (u *undo) choose() ([]change, error) {
 	}
 	for _, step := range steps {
 		u.Undone = append(u.Undone, step.number)
-		u.Commands = u.Commands || step.command
+		if step.command {
+			u.Note = "For commands, undo does not cover ignored folders, .git (so commits stay), files over " +
+				mebibytes(u.limits.FileBytes) + " or anything outside the workspace."
+		}
 	}
 	u.summary = fmt.Sprintf("undo step %d", first.number)
 	if len(steps) > 1 {
@@ -136,10 +141,6 @@ func (u *undo) carryOut(ctx context.Context) error {
 		u.restores = nil
 		return refusal(err)
 	}
-	if len(u.pending()) == 0 && len(u.Conflicts) > 0 {
-		u.Undone = nil
-		return nil
-	}
 	edit := &Edit{action: action{step: NewStep(UndoTool), summary: u.summary}, before: u.overwritten()}
 	if _, err := u.intend(edit); err != nil {
 		u.restores = nil
@@ -157,7 +158,7 @@ func (u *undo) carryOut(ctx context.Context) error {
 		return fault.New(fault.Failed, "the undo may be incomplete: %v; nothing is lost, so repeat it", cmp.Or(failure, err))
 	}
 	if u.failed {
-		u.Step, u.Undone = u.Number(edit.step), nil
+		u.Step, u.Undone = u.Number(edit.step), []int{}
 		return nil
 	}
 	return u.write(func(log *ledger) {

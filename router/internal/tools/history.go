@@ -3,5 +3,5 @@ package tools
 import "codehands/router/internal/toolkit"
 
 func historyTools() []*toolkit.Tool {
-	return []*toolkit.Tool{}
+	return []*toolkit.Tool{historyList(), historyUndo()}
 }
