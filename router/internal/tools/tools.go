@@ -27,7 +27,7 @@ func All() *toolkit.Set {
 func fileTools() []*toolkit.Tool {
 	return []*toolkit.Tool{
 		workspaceList(), workspaceSet(),
-		fsReadFile(), fsWriteFile(), fsCreateDirectory(), fsReadDirectory(),
+		fsReadFile(), fsWriteFile(), fsCreateDirectory(), fsReadDirectory(), fsWalk(),
 		fsGetMetadata(), fsCopy(), fsMove(), fsRemove(),
 	}
 }
