@@ -1,12 +1,16 @@
 package main
 
 import (
+	"context"
 	"errors"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"codehands/cmd/codehands/internal/term"
 	"codehands/router/config"
+	"codehands/router/control"
+	"codehands/router/inert"
 	"codehands/router/state"
 )
 
@@ -24,7 +28,24 @@ func removeCommand() *cobra.Command {
 			if err := config.Remove(dir, args[0]); err != nil {
 				return err
 			}
-			return showWorkspaces(term.New(cmd.OutOrStdout()), dir)
+			out := term.New(cmd.OutOrStdout())
+			defer showLentFolders(cmd.Context(), out, dir)
+			return showWorkspaces(out, dir)
 		}),
+	}
+}
+
+// showLentFolders names the workspaces that editing the config cannot withdraw.
+func showLentFolders(ctx context.Context, out *term.Output, dir state.Dir) {
+	store, invalid := config.Open(dir)
+	core, notRunning := control.Dial(ctx, dir)
+	if invalid != nil || notRunning != nil {
+		return
+	}
+	status, _ := control.GetStatus.Call(ctx, core, control.None{})
+	for _, served := range status.Workspaces {
+		if !slices.ContainsFunc(store.Current().Workspaces, func(w config.Workspace) bool { return w.Path == served.Path }) {
+			out.Printf("%s %s stays approved until the `codehands start` or `stdio` that names it ends", out.Yellow("warning:"), inert.Line(served.Path))
+		}
 	}
 }

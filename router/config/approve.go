@@ -40,7 +40,7 @@ func (f *file) add(a Addition) error {
 		e.Path = abbreviate(target.Path)
 		_, err = existingFolder(target.Path)
 	}
-	if err := cmp.Or(err, checkRoot(target.Path, target.Machine, filepath.Dir(f.path))); err != nil {
+	if err := cmp.Or(err, checkRoot(target.Path, target.Machine, f.path)); err != nil {
 		return err
 	}
 	if _, known := f.Machines[e.Machine]; e.Machine != "" && !known {

@@ -154,6 +154,7 @@ func TestAFaultNamesTheLineAndTheNextStep(t *testing.T) {
 		`"allowedHosts": ["https://a.example/"]`:                                        `must be a bare host name`,
 		`"blockedCommands": ["re:("]`:                                                   `blockedCommands[0]: `,
 		`"env": {"A=B": ""}`:                                                            `cannot be set as a variable`,
+		`"workspaces": [{"path":"~/a", "name":"a "}]`:                                   `cannot be a name`,
 		`"tunnel": "cloudflare"`:                                                        `did you mean "cloudflared"?`,
 		`"publicUrl": "hands.example.com"`:                                              `must be an address`,
 		`"machines": {"b": {"ssh": "-oProxyCommand=x"}}`:                                `put options in "sshArgs"`,
@@ -178,6 +179,13 @@ func TestLinksDoNotHideTheHomeOrTheRoot(t *testing.T) {
 		_, err := Open(a.dir)
 		a.wantError(err, "cannot be a workspace")
 	}
+}
+
+func TestAWorkspaceCannotHoldTheLinkedConfig(t *testing.T) {
+	a := newAccount(t, "code/dotfiles", "code/app")
+	a.must(os.Symlink(a.path("code/dotfiles/config.json"), Path(a.dir)))
+	a.wantNames(a.open(`{"workspaces": ["~/code/*"]}`), "app")
+	a.wantError(Add(a.dir, Addition{Folder: "~/code"}), "the AI could rewrite it")
 }
 
 func TestLimits(t *testing.T) {

@@ -97,7 +97,7 @@ func decode(path string, data []byte) (*file, error) {
 func syntaxAdvice(cause string) string {
 	switch {
 	case strings.Contains(cause, "unexpected EOF"):
-		return "the file ends too soon, so restore the rest of it, or delete it and run `codehands init`"
+		return "the file is empty or ends too soon, so restore the rest of it, or delete it and run `codehands init`"
 	case strings.Contains(cause, "UTF-8"):
 		return "save the file as UTF-8"
 	case strings.Contains(cause, `\`) && strings.Contains(cause, "literal"):

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"unicode"
 )
 
 // name gives each workspace a unique name. When folders share one, none keeps
@@ -15,8 +16,8 @@ func (f *file) name(claims []claim) error {
 		if c.Name != "" && taken[c.Name] {
 			return f.faultAt(fmt.Errorf("another workspace is named %q; rename one", c.Name), "workspaces", c.entry, "name")
 		}
-		if strings.ContainsAny(c.Name, `/\`) {
-			return f.faultAt(fmt.Errorf("%q would be taken for a path; leave out the slash", c.Name), "workspaces", c.entry, "name")
+		if strings.ContainsAny(c.Name, `/\`) || strings.ContainsFunc(c.Name, unicode.IsControl) || c.Name != strings.TrimSpace(c.Name) {
+			return f.faultAt(fmt.Errorf("%q cannot be a name; leave out slashes, control characters and spaces at its ends", c.Name), "workspaces", c.entry, "name")
 		}
 		taken[c.Name] = true
 		_, folder := lastTwo(c.Path)

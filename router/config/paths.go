@@ -94,7 +94,7 @@ func realPath(path string) string {
 }
 
 // checkRoot refuses the folders that would hand over the whole account.
-func checkRoot(path, machine, stateDir string) error {
+func checkRoot(path, machine, configFile string) error {
 	const advice = "choose a project folder, or all the projects in one with a path such as ~/code/*"
 	if machine != "" {
 		if rest := strings.Trim(path, `/\.`); rest == "" || rest == "~" || strings.Index(rest, ":") == len(rest)-1 {
@@ -109,8 +109,13 @@ func checkRoot(path, machine, stateDir string) error {
 	if home, err := os.UserHomeDir(); err == nil && holds(resolved, realPath(home)) {
 		return fmt.Errorf("%s holds your whole home, keys included, and cannot be a workspace; %s", path, advice)
 	}
-	if holds(realPath(stateDir), resolved) {
+	stateDir := realPath(filepath.Dir(configFile))
+	if holds(stateDir, resolved) {
 		return fmt.Errorf("%s is CodeHands' own state and cannot be a workspace; %s", path, advice)
+	}
+	// Only the state folder is shielded from calls and commands.
+	if target := realPath(configFile); filepath.Dir(target) != stateDir && holds(resolved, target) {
+		return fmt.Errorf("%s cannot be a workspace while the config is a link into it, where the AI could rewrite it; replace the link %s with a copy", path, configFile)
 	}
 	return nil
 }

@@ -92,13 +92,6 @@ func (s *Store) Lend(typed []string) (withdraw func(), err error) {
 	}, nil
 }
 
-// SetRunFolders lends folders in place of all lent before.
-func (s *Store) SetRunFolders(typed []string) error {
-	s.changeLoans(func() { s.loans = nil })
-	_, err := s.Lend(typed)
-	return err
-}
-
 func (s *Store) changeLoans(change func()) {
 	s.reloading.Lock()
 	change()

@@ -70,7 +70,7 @@ func (f *file) resolve(lent []string) (r reading, err error) {
 func (r *reading) addLent(f *file, folder string) error {
 	workspace, err := f.workspace(entry{}, 0)
 	workspace.Path = folder
-	return cmp.Or(err, r.add(claim{workspace, -1, byLoan}, filepath.Dir(f.path)))
+	return cmp.Or(err, r.add(claim{workspace, -1, byLoan}, f.path))
 }
 
 func (r *reading) addEntry(f *file, index int) error {
@@ -90,7 +90,7 @@ func (r *reading) addEntry(f *file, index int) error {
 		if !e.plain() {
 			made.strength++
 		}
-		err = r.add(made, filepath.Dir(f.path))
+		err = r.add(made, f.path)
 	}
 	return f.faultAt(err, "workspaces", index, "path")
 }
@@ -99,13 +99,13 @@ func isPattern(path string) bool { return filepath.Base(path) == "*" }
 
 // add records a claim, or for dir/* one on each child. Like a shell it passes over
 // hidden children. It passes over links too, as they lead outside what was approved.
-func (r *reading) add(c claim, stateDir string) error {
+func (r *reading) add(c claim, configFile string) error {
 	switch {
 	case len(r.claims) >= maxWorkspaces:
 		return fmt.Errorf("there are more than %d workspaces; approve fewer folders", maxWorkspaces)
 	case !isPattern(c.Path):
 		r.claims = append(r.claims, c)
-		return checkRoot(c.Path, c.Machine, stateDir)
+		return checkRoot(c.Path, c.Machine, configFile)
 	case c.Machine != "":
 		return errors.New("/* works only on this machine; list the other machine's folders one by one")
 	case c.Name != "":
@@ -116,8 +116,8 @@ func (r *reading) add(c claim, stateDir string) error {
 	children, _ := os.ReadDir(parent) // a missing folder is only a warning
 	for _, child := range children {
 		c.Path = filepath.Join(parent, child.Name())
-		if child.IsDir() && child.Name()[0] != '.' && !isPattern(c.Path) && checkRoot(c.Path, "", stateDir) == nil {
-			if err := r.add(c, stateDir); err != nil {
+		if child.IsDir() && child.Name()[0] != '.' && !isPattern(c.Path) && checkRoot(c.Path, "", configFile) == nil {
+			if err := r.add(c, configFile); err != nil {
 				return err
 			}
 		}

@@ -55,6 +55,13 @@ func TestAddRemoveAndConfig(t *testing.T) {
 	setupWant(t, site.Run("config"), 1, file+": line 1", `did you mean "workspaces"?`)
 }
 
+func TestRemoveSaysWhenARunStillHoldsTheFolder(t *testing.T) {
+	t.Parallel()
+	site := harness.New(t)
+	site.Start("project")
+	setupWant(t, site.Run("remove", "project"), 0, site.Workspace+" stays approved")
+}
+
 func TestServiceInstallsAndUninstalls(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS != "linux" {
