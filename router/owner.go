@@ -19,6 +19,7 @@ func (c *Core) controlRoutes(stop func()) http.Handler {
 	control.Attach.Handle(mux, c.attach)
 	control.MCP.Handle(mux, c.serveAdapter)
 	control.MountApprovals(mux, c.approvals)
+	c.mountHistory(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer c.users.hold()()
 		mux.ServeHTTP(w, r)

@@ -32,7 +32,11 @@ func (c *Core) serveAdapter(ctx context.Context, adapter control.Adapter, accept
 	context.AfterFunc(ctx, func() { _ = conn.Close() })
 
 	pipe := &stdioConn{core: c, conn: conn, lines: control.NewLines(conn, control.MaxMessage), lifetime: ctx, hangUp: cancel}
-	pipe.client.Store(&client{Caller: gate.Caller{Credential: "stdio", Connection: adapter.ID, Transport: "stdio"}})
+	caller := gate.Caller{Credential: "stdio", Connection: adapter.ID, Transport: "stdio"}
+	if len(adapter.Folders) > 0 {
+		caller.Default = adapter.Folders[0]
+	}
+	pipe.client.Store(&client{Caller: caller})
 	var resumed mcp.ServerSessionState
 	var handshake message
 	if json.Unmarshal(adapter.Initialize, &resumed.InitializeParams) == nil && json.Unmarshal(adapter.Initialize, &handshake.Params) == nil {

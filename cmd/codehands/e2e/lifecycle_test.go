@@ -192,7 +192,11 @@ func TestLifecycleNothingOutlivesTheCore(t *testing.T) {
 				t.Fatalf("the search misses some of the tree: %v", running)
 			}
 			end(site)
-			defer func() { t.Logf("left: %v", lifecycleProcesses(site.Home)) }()
+			defer func() {
+				if t.Failed() {
+					t.Logf("left: %v", lifecycleProcesses(site.Home))
+				}
+			}()
 			harness.Eventually(t, "every process is gone", func() bool { return len(lifecycleProcesses(site.Home)) == 0 })
 			site.Start() // the lock, the socket and the port are all free again
 		})
