@@ -20,7 +20,7 @@ import (
 	"codehands/router/internal/toolkit"
 )
 
-// maxName bounds what a client says of itself, which is kept and logged.
+// maxName bounds the names of clients and tools, which are logged.
 const maxName = 200
 
 // client is who is on the other end of a request.
@@ -34,7 +34,7 @@ func (c client) with(m meta) client {
 	if m.Client != nil {
 		c.Client = cmp.Or(c.Client, clip(m.Client.Name))
 	}
-	c.Conversation = clip(m.conversation())
+	c.Conversation = m.conversation() // the gate keeps only its hash
 	c.forms = c.forms || m.Capabilities.showsForms()
 	return c
 }
