@@ -13,7 +13,7 @@ export CGO_ENABLED := 0
 build:
 	go build -ldflags '-s -w -X main.release=$(VERSION)' -o $(BINARY) ./cmd/codehands
 
-# The shell reads WORKSPACE from the environment, so any folder name is safe.
+# The shell reads WORKSPACE from the environment, so spaces and quotes need no care.
 start: build
 	@exec $(BINARY) start $(ARGS) $${WORKSPACE:+-- "$$WORKSPACE"}
 
@@ -28,8 +28,10 @@ test: test-tools
 test-install: test-tools
 	go test -tags install -count 1 -timeout 30m ./cmd/dist
 
+race: export CGO_ENABLED := 1
 race: test-tools
-	CGO_ENABLED=1 go test -race -timeout 60m ./...
+	go build -race -o bin/race/codehands ./cmd/codehands
+	CODEHANDS_TEST_BINARY="$(CURDIR)/bin/race/codehands" go test -race -timeout 60m ./...
 
 test-tools: .ci/node/node_modules/.installed
 

@@ -200,7 +200,7 @@ func TestLimits(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"{}" + strings.Repeat(" ", maxFileBytes-1): "larger than 1 MB",
-		strings.Repeat("[", 50_001):                "more than 50000 lists",
+		strings.Repeat(`["]",/*]*/`, 201):          "more than 200 deep",
 		`{"workspaces": [` + paths.String() + "]}": "more than 2000 workspaces",
 	} {
 		a.write(text)

@@ -38,11 +38,12 @@ func fromPercentForm(path string) string {
 }
 
 func expandHome(path string) (string, error) {
-	if path != "~" && !(len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1])) {
+	rest, marked := strings.CutPrefix(path, "~")
+	if !marked || rest != "" && !os.IsPathSeparator(rest[0]) {
 		return path, nil
 	}
 	home, err := os.UserHomeDir()
-	return home + path[1:], err
+	return home + rest, err
 }
 
 // locate makes a written path absolute. Another machine's paths are its own to expand.

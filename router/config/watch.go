@@ -86,7 +86,7 @@ func (s *Store) watch(told *snapshot, woken, closed <-chan struct{}) {
 			if event.Name == Path(s.dir) {
 				saved = time.After(saveSettles)
 			}
-		case <-failures:
+		case <-failures: //nolint:errcheck // the poll makes up for lost events
 		case <-saved:
 			s.reload()
 		case <-poll:

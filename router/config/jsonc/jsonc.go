@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"text/scanner"
 
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
@@ -22,8 +23,7 @@ import (
 
 const (
 	byteOrderMark = "\uFEFF"
-	// The parser recurses without a limit of its own, so this bounds its depth.
-	maxBrackets = 50_000
+	maxDepth      = 200
 )
 
 // Document is a parsed file. Places in it are named by JSON pointers, such as "/workspaces/0".
@@ -64,8 +64,8 @@ func Parse(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
-		return nil, fmt.Errorf("it has more than %d lists and objects", maxBrackets)
+	if err := checkDepth(text); err != nil {
+		return nil, err
 	}
 	doc := &Document{text: text, marked: bytes.HasPrefix(data, []byte(byteOrderMark))}
 	if !bytes.HasSuffix(text, []byte("\n")) {
@@ -75,6 +75,24 @@ func Parse(data []byte) (*Document, error) {
 		return nil, errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
 	}
 	return doc, nil
+}
+
+// checkDepth comes first, as the parser recurses without a limit. Strings and comments are as in Go.
+func checkDepth(text []byte) error {
+	tokens := new(scanner.Scanner).Init(bytes.NewReader(text))
+	tokens.Mode = scanner.ScanStrings | scanner.ScanComments
+	tokens.Error = func(*scanner.Scanner, string) {} // the parser words these
+	for depth := 0; depth <= maxDepth; {
+		switch tokens.Scan() {
+		case '[', '{':
+			depth++
+		case ']', '}':
+			depth--
+		case scanner.EOF:
+			return nil
+		}
+	}
+	return fmt.Errorf("line %d: lists and objects are nested more than %d deep", tokens.Line, maxDepth)
 }
 
 // Bytes is the document with its edits.

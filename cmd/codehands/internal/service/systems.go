@@ -89,7 +89,9 @@ const taskTemplate = `<?xml version="1.0" encoding="UTF-16"?>
 
 func logonTask(owner Owner) (Service, error) {
 	file := owner.State.Path("logon-task.xml")
-	schtasks := func(args ...string) []string { return append(append([]string{"schtasks"}, args...), "/TN", "CodeHands") }
+	schtasks := func(args ...string) []string {
+		return append(append([]string{"schtasks"}, args...), "/TN", "CodeHands")
+	}
 	definition, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(fillXML(taskTemplate, owner.UserID, owner.Binary))
 	return Service{
 		File:       file,
