@@ -30,7 +30,7 @@ func reach(b *bench) {
 		up := s.transfer("upload", `--upload-file "$HOME/sent"`)
 		down := s.transfer("download", `--output "$HOME/received"`)
 		s.Shell(`cmp "$HOME/sent" "$HOME/received"`)
-		b.row("peak RSS, transfer 500 MB", b.atMost(s.megabytes("VmHWM"), 50, " MB"), "", fmt.Sprintf("up %.0f MB/s, down %.0f MB/s", 500/up.Seconds(), 500/down.Seconds()))
+		b.row("peak RSS, transfer 500 MB", b.atMost(s.server.Megabytes("VmHWM"), 50, " MB"), "", fmt.Sprintf("up %.0f MB/s, down %.0f MB/s", 500/up.Seconds(), 500/down.Seconds()))
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"codehands/execclient"
 	"codehands/policy/fault"
 )
 
@@ -145,4 +146,29 @@ func TestOneChatsCallNeverLandsInAnothersProject(t *testing.T) {
 	}
 	f.configure(`"workspaces": ["~/app"]`)
 	lands(chat, "x", "WORKSPACE_NOT_FOUND")
+}
+
+func TestAFileTooLargeToEditIsLeftAlone(t *testing.T) {
+	f := newFixture(t)
+	f.owner("truncate -s " + strconv.Itoa(execclient.MaxWholeFile+1) + " app/huge")
+	for _, path := range []string{"huge", "README"} {
+		f.wantCode(f.workspace("app").Change(t.Context(), []string{path}, func(files []*File) error {
+			files[0].Set(make([]byte, execclient.MaxWholeFile+1))
+			return nil
+		}), fault.TooLarge)
+	}
+	f.want("app/README", "hello\n")
+}
+
+func TestCallersAreBounded(t *testing.T) {
+	f := newFixture(t)
+	chooser := Caller{Conversation: "chooser"}
+	_, _, err := f.begin(chooser).SetActive(t.Context(), "app")
+	check(err)
+	for i := range maxCallers {
+		f.begin(Caller{Conversation: strconv.Itoa(i)}).Active()
+	}
+	if known := f.gate.callers.known; len(known) != maxCallers || known[chooser.ID()] == nil {
+		t.Errorf("%d are remembered, the one who chose a workspace as %v", len(known), known[chooser.ID()])
+	}
 }
