@@ -42,7 +42,7 @@ func mentions(text string, phrases ...string) bool {
 
 func gitSettings(run Run) string {
 	const why = "The repository's config and hooks are read-only in the sandbox, because git outside it would run what they name. "
-	refused := mentions(run.Output, "could not write config file", "could not lock config file", "Could not write config file", ".git/hooks") &&
+	refused := mentions(run.Output, "could not write config file", "could not lock config file", ".git/config", ".git/hooks") &&
 		mentions(run.Output, "resource busy", "Resource busy", "ead-only file system", "not permitted")
 	switch {
 	case !refused:
@@ -105,6 +105,9 @@ func paths(run Run) string {
 		missing := mentions(lower, "no such file", "enoent", "directory nonexistent")
 		if !readOnly && !missing && !mentions(lower, "permission denied", "eacces", "operation not permitted") {
 			continue
+		}
+		if program, rest, _ := strings.Cut(line, ": "); strings.Contains(program, "/bin/") && strings.Contains(rest, ": ") {
+			line = ": " + rest // the name of whoever complains is not what they complain of
 		}
 		for _, found := range slices.Backward(pathInLine().FindAllStringSubmatch(line, -1)) {
 			if hint := aboutPath(run, run.Scope.System.Join(run.Cwd, cmp.Or(found[1:]...)), readOnly, missing); hint != "" {

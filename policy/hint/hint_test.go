@@ -35,6 +35,7 @@ func TestHints(t *testing.T) {
 
 		{"cat", "cat: missing.txt: No such file or directory", ""},
 		{"cat", "/bin/bash: /home/u/app/x: No such file or directory", ""},
+		{"sh", "/bin/bash: line 1: frozen/x: Read-only file system", ""},
 		{"cat", "cat: /tmp/x: No such file or directory", ""},
 		{"cat", "cat: /etc/nothing: No such file or directory", ""},
 		{"curl http://localhost:8080/ | grep -q up", "100 bytes received", ""},
