@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -73,9 +74,9 @@ func (m meta) conversation() string {
 }
 
 // lenient leaves odd text in arguments for the tool to judge.
-func lenient() json.Options {
+var lenient = sync.OnceValue(func() json.Options {
 	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-}
+})
 
 // readMessage refuses what is not JSON within the limits. For JSON of an
 // unexpected shape it returns the zero message, leaving the SDK to say what is wrong.

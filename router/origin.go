@@ -20,12 +20,9 @@ func (o origins) best() string {
 
 // acceptsHost stops DNS rebinding. Only the name counts, so forwarded ports work.
 func (o origins) acceptsHost(host string) bool {
-	name := (&url.URL{Host: host}).Hostname()
-	if isLoopbackName(name) {
-		return true
-	}
+	name := hostName(host)
 	public, err := url.Parse(o.public)
-	return err == nil && name != "" && strings.EqualFold(name, public.Hostname())
+	return isLoopbackName(name) || err == nil && name != "" && strings.EqualFold(name, public.Hostname())
 }
 
 // acceptsOrigin stops other sites' pages, those of a local dev server included.
@@ -40,6 +37,8 @@ func (o origins) acceptsOrigin(origin, host string) bool {
 	connectors := []string{"https://chatgpt.com", "https://claude.ai", "https://claude.com"}
 	return o.public != "" && (strings.EqualFold(origin, o.public) || slices.Contains(connectors, origin))
 }
+
+func hostName(host string) string { return (&url.URL{Host: host}).Hostname() }
 
 func isLoopbackName(name string) bool {
 	return name == "127.0.0.1" || name == "::1" || strings.EqualFold(name, "localhost")

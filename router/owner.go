@@ -3,7 +3,9 @@ package router
 import (
 	"context"
 	"net/http"
+	"net/http/pprof"
 	"os"
+	"runtime"
 
 	"codehands/router/control"
 )
@@ -20,6 +22,8 @@ func (c *Core) controlRoutes(stop func()) http.Handler {
 	control.MCP.Handle(mux, c.serveAdapter)
 	control.MountApprovals(mux, c.approvals)
 	c.mountHistory(mux)
+	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer c.users.hold()()
 		mux.ServeHTTP(w, r)
@@ -32,7 +36,7 @@ func (c *Core) status() control.Status {
 		PID: os.Getpid(), Version: c.options.Version, Started: c.started,
 		OnDemand: c.options.OnDemand && attached == nil,
 		URL:      endpoint(now.local), PublicURL: endpoint(now.public),
-		Adapters: c.adapters.count(), Busy: c.gate.Busy(),
+		Adapters: c.adapters.count(), Busy: c.gate.Busy(), Goroutines: runtime.NumGoroutine(),
 		Workspaces: []control.WorkspaceStatus{},
 		Problems:   c.problems(),
 	}

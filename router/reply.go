@@ -1,7 +1,6 @@
 package router
 
 import (
-	"bytes"
 	"errors"
 
 	"github.com/go-json-experiment/json"
@@ -47,22 +46,20 @@ type textBlock struct {
 // resultLine encodes the answer to a plain call.
 func resultLine(request *message, result *mcp.CallToolResult, server *mcp.Implementation) []byte {
 	wire := callResult{Structured: result.StructuredContent, IsError: result.IsError, Content: make([]any, len(result.Content))}
-	size := 256
 	for i, block := range result.Content {
 		wire.Content[i] = block
 		if text, ok := block.(*mcp.TextContent); ok {
 			wire.Content[i] = textBlock{"text", text.Text}
-			size += len(text.Text) + len(text.Text)/4
 		}
 	}
 	if request.Params.Meta.Protocol == handshakeless {
 		wire.Type, wire.Meta = "complete", &resultMeta{server}
 	}
-	line := bytes.NewBuffer(make([]byte, 0, size))
-	if err := json.MarshalWrite(line, reply{Version: "2.0", ID: request.ID, Result: &wire}, lenient()); err != nil {
+	line, err := json.Marshal(&reply{Version: "2.0", ID: request.ID, Result: &wire}, lenient())
+	if err != nil {
 		return errorLine(request.ID, err)
 	}
-	return append(line.Bytes(), '\n')
+	return append(line, '\n')
 }
 
 // errorLine encodes a JSON-RPC error. With no id it answers a message that could not be read.

@@ -41,7 +41,7 @@ func newSDKHandler(server *mcp.Server, stateless bool) http.Handler {
 
 // serveMCP is the Streamable HTTP endpoint.
 func (c *Core) serveMCP(w http.ResponseWriter, r *http.Request) {
-	if !c.origins().acceptsOrigin(r.Header.Get("Origin"), r.Host) {
+	if origin := r.Header.Get("Origin"); origin != "" && !c.origins().acceptsOrigin(origin, r.Host) {
 		http.Error(w, "This Origin may not call CodeHands.", http.StatusForbidden)
 		return
 	}

@@ -25,7 +25,8 @@ func (c *Core) routes() http.Handler {
 	mux.HandleFunc(transfer.Path, c.serveTransfer)
 	c.auth.Mount(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !c.origins().acceptsHost(r.Host) {
+		// Reading the origins looks at the config file, which a local call is spared.
+		if !isLoopbackName(hostName(r.Host)) && !c.origins().acceptsHost(r.Host) {
 			http.Error(w, "CodeHands does not answer to this Host. Behind your own tunnel or proxy, set publicUrl in the config.", http.StatusForbidden)
 			return
 		}

@@ -31,6 +31,7 @@ type Status struct {
 	Tunnel     string            `json:"tunnel,omitempty"` // the provider
 	Adapters   int               `json:"adapters"`
 	Busy       bool              `json:"jobsRunning"`
+	Goroutines int               `json:"goroutines"`
 	Workspaces []WorkspaceStatus `json:"workspaces"`
 	Problems   []string          `json:"problems,omitempty"`
 }
