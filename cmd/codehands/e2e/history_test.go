@@ -214,10 +214,10 @@ func TestHistoryCommandsNeedNoRunningCore(t *testing.T) {
 	b.wantText(b.MustRun("undo"), "Undid step 1", "codehands undo 2")
 	b.want("a", b.Read("a"), "old\n")
 	b.Write("a", "owner\n")
-	conflict := b.Run("undo", "2")
+	conflict := b.Site.Run("undo", "2")
 	b.want("exit code", conflict.ExitCode, 1)
 	b.wantText(conflict.Stdout, "a: it has changed since")
-	b.wantText(b.Run("undo", "last").Stderr, "is not a step")
+	b.wantText(b.Site.Run("undo", "last").Stderr, "is not a step")
 }
 
 func TestHistoryOutlivesAFolderServedForOneRun(t *testing.T) {

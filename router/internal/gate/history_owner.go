@@ -17,6 +17,9 @@ import (
 func (g *Gate) AsOwner(ctx context.Context, tool, name, cwd string, work func(*Workspace) error) (err error) {
 	c := g.Begin(Caller{Credential: "owner", Client: "owner", Transport: "cli"}, tool)
 	defer func() {
+		if tool != history.UndoTool {
+			return // the owner's own looking is not worth a line in the log
+		}
 		outcome := Outcome{Success: err == nil}
 		if err != nil {
 			outcome.Code = fault.From(err).Code

@@ -73,6 +73,11 @@ func benchmarkTree(b *testing.B, f *fixture) {
 	cost("write of 4 KB", func(change func()) { f.edit(change, "0/fmt/notes.txt") })
 	must(b, f.local.Close())
 	cost("command without watching", idle)
+	f.close()
+	f.way = remote
+	must(b, os.RemoveAll(f.store))
+	idle(nil)
+	cost("command through POSIX tools", idle)
 	cost("git status", func(func()) { f.sh("git status -s >/dev/null") })
 }
 

@@ -83,6 +83,17 @@ func TestACommandCutOffByACrashIsUndoneOnlyByNumber(t *testing.T) {
 	})
 }
 
+func TestAFileWrittenLongAfterACrashMayBeTheOwners(t *testing.T) {
+	f := newFixture(t, watched, DefaultLimits())
+	step := NewStep("fs_writeFile")
+	step.time = step.time.Add(-time.Hour)
+	_, err := f.history().BeginEdit(t.Context(), step, "a", []string{"a"})
+	must(t, err)
+	f.close()
+	f.sh("echo owner > a")
+	same(t, "the tool", f.steps()[0].Tool, Unattributed)
+}
+
 func TestATornJournalKeepsItsWholeRecords(t *testing.T) {
 	f := newFixture(t, watched, DefaultLimits())
 	f.sh("printf one > a")

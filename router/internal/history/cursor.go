@@ -119,7 +119,7 @@ func (c *cursor) content(info Info) (io.ReadCloser, int64, error) {
 	}
 	opened, statErr := file.Stat()
 	listed, err := folder.Lstat(name)
-	if statErr != nil || err != nil || !listed.Mode().IsRegular() || !os.SameFile(listed, opened) {
+	if statErr != nil || err != nil || typeOf(listed) != 0 || !os.SameFile(listed, opened) {
 		return nil, 0, errors.Join(fs.ErrNotExist, file.Close())
 	}
 	return file, opened.Size(), nil

@@ -3,10 +3,13 @@ package history
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
+	"time"
 )
+
+// longestEdit is how long after its call began an edit may still be writing.
+const longestEdit = time.Minute
 
 // Edit is a change to known paths that is under way.
 type Edit struct {
@@ -178,13 +181,36 @@ func (h *History) whenUnsettled(ctx context.Context, work func() error) error {
 
 // settleAbandoned needs the turn.
 func (h *History) settleAbandoned(ctx context.Context) error {
-	var err error
 	for _, edit := range h.abandonedEdits() {
 		edit.history = h
 		if edit.step.tool == UndoTool {
-			err = errors.Join(err, h.removeScratch(ctx, edit.others()))
+			if err := h.removeScratch(ctx, edit.others()); err != nil {
+				return err
+			}
 		}
-		err = errors.Join(err, h.settle(ctx, edit))
+		if err := h.disownIfWrittenLater(ctx, edit); err != nil {
+			return err
+		}
+		if err := h.settle(ctx, edit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// disownIfWrittenLater makes an abandoned edit unattributed if one of its files
+// was written after the edit must have stopped, presumably by the owner.
+func (h *History) disownIfWrittenLater(ctx context.Context, edit *Edit) error {
+	stoppedFor := time.Since(edit.step.time) - longestEdit
+	if stoppedFor <= 0 {
+		return nil
+	}
+	infos, err := h.walk(ctx, edit.paths, edit.others(), h.limits.TreeEntries)
+	if slices.ContainsFunc(infos, func(info Info) bool { return hasContent(info.Kind) && info.Age < stoppedFor }) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		edit.action = action{step: NewStep(Unattributed), summary: "during or after a change to " + edit.summary}
+		edit.step.interrupted = true
 	}
 	return err
 }

@@ -172,7 +172,7 @@ func replace(folder *os.Root, name string, write Write) (err error) {
 
 func (l *Local) describe(path string, found fs.FileInfo, now time.Time) Info {
 	info := Info{Path: path, Mode: found.Mode() & keptModeBits, Size: found.Size(), Written: found.ModTime().UnixNano()}
-	switch found.Mode().Type() {
+	switch typeOf(found) {
 	case 0:
 		info.Kind = File
 	case fs.ModeSymlink:
@@ -195,6 +195,9 @@ func (l *Local) describe(path string, found fs.FileInfo, now time.Time) Info {
 	info.Fresh = now.Sub(time.Unix(0, changed)) < tick
 	return info
 }
+
+// typeOf overlooks ModeIrregular, which Windows sets on files in cloud folders.
+func typeOf(info fs.FileInfo) fs.FileMode { return info.Mode().Type() &^ fs.ModeIrregular }
 
 func (l *Local) isForbidden(folder fs.FileInfo) bool {
 	return slices.ContainsFunc(l.forbidden, func(forbidden fs.FileInfo) bool { return os.SameFile(forbidden, folder) })

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -71,11 +72,14 @@ func (s *scan) paths(ctx context.Context, paths []string) error {
 		s.queue = s.queue[len(batch):]
 		err = s.visitFolders(ctx, batch)
 	}
-	if err == nil && len(s.newlyIgnored) > 0 {
-		err = s.forgetIgnored()
-	}
 	s.rescan = s.rescan || err != nil
-	return err
+	switch full := fault.Is(err, fault.LimitReached); {
+	case len(s.newlyIgnored) == 0 || err != nil && !full:
+		return err
+	case full && s.forgetIgnored() == nil:
+		return s.newScan(s.blame).changed(ctx) // ignoring a folder may have made room
+	}
+	return cmp.Or(err, s.forgetIgnored())
 }
 
 // enqueue needs mu.
@@ -160,7 +164,7 @@ func (s *scan) visit(ctx context.Context, visits []*visit) error {
 		}
 		for i, info := range v.found {
 			was, known := s.compare(v, i)
-			if !known && info.Size <= s.limits.FileBytes && (was.at != 0 || info.Size <= room) {
+			if !known && info.Size <= s.limits.FileBytes && (was.at != 0 || info.Size <= room || was.name == ignoreFile) {
 				wanted, into = append(wanted, info), append(into, &v.now[i])
 				room -= info.Size - was.size
 			}
