@@ -1,0 +1,74 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"codehands/cmd/internal/harness"
+)
+
+func TestConnectorsThroughFunnel(t *testing.T) {
+	if !tailnetIsolate(t) {
+		return
+	}
+	const address = "https://" + tailnetName + "/mcp"
+	control := tailnetStart(t)
+	site := harness.New(t)
+	site.Write("hello.txt", "hello from the owner")
+	tailnetCertificate(t, site)
+
+	server := site.Start("--tunnel", "tailscale")
+	harness.Eventually(t, "start shows a login link that works", func() bool {
+		return control.CompleteAuth(regexp.MustCompile(`http\S+/auth/\w+`).FindString(server.Output()))
+	})
+	isPublic := func() bool { return strings.Contains(server.Output(), address) }
+	harness.Eventually(t, "start shows the public address", isPublic)
+
+	login := filepath.Join(site.Home, "login.json")
+	connect := func(wantConsents int) {
+		t.Helper()
+		printed, consents := oauthRun(t, site, oauthNode(t, site, "testdata/auth/connector.mjs", address, login))
+		if consents != wantConsents || !strings.Contains(printed, "hello from the owner") {
+			t.Fatalf("%d consents, want %d:\n%s", consents, wantConsents, printed)
+		}
+	}
+	connect(1)
+
+	server = site.Restart("--tunnel", "tailscale")
+	harness.Eventually(t, "the same address is back with no login", isPublic)
+	connect(0)
+	field := func(name string) string {
+		return regexp.MustCompile(`"` + name + `":"(\w+)"`).FindStringSubmatch(site.Read(login))[1]
+	}
+	refreshToken := field("refresh_token")
+	site.Write(login, strings.Replace(site.Read(login), field("access_token"), "expired", 1))
+	if connect(0); field("refresh_token") == refreshToken {
+		t.Error("the connector did not refresh")
+	}
+
+	site.Write(filepath.Join(site.Home, ".codex", "config.toml"),
+		fmt.Sprintf("mcp_oauth_credentials_store = \"file\"\n[mcp_servers.codehands]\nurl = %q\n", address))
+	oauthRun(t, site, oauthProgram(t, site, harness.Codex(t).Binary, "mcp", "login", "codehands"))
+	if clients := oauthClients(t, site); len(clients) != 2 || clients[1].Name != "Codex" {
+		t.Errorf("want the connector and Codex, got %+v", clients)
+	}
+
+	if got := harness.Fetch(t, http.MethodPost, address, nil, ""); got.Status != http.StatusUnauthorized {
+		t.Errorf("a stranger got HTTP %d", got.Status)
+	}
+	client := harness.NewHTTPClient(t, address, harness.Headers(field("access_token")))
+	for range 500 {
+		oauthCanRead(t, client)
+	}
+	status := string(tailnetMust(os.ReadFile(fmt.Sprintf("/proc/%d/status", server.PID()))))
+	megabytes := float64(tailnetMust(strconv.Atoi(regexp.MustCompile(`VmRSS:\s+(\d+)`).FindStringSubmatch(status)[1]))) / 1024
+	if t.Logf("RSS while serving Funnel: %.1f MB", megabytes); megabytes >= 45 {
+		t.Errorf("want under 45 MB:\n%s", status)
+	}
+}

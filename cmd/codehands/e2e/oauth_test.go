@@ -1,0 +1,211 @@
+package e2e
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"codehands/cmd/internal/harness"
+	"codehands/router/approval"
+	"codehands/router/auth"
+)
+
+// oauthSite is a running site with one file to read.
+func oauthSite(t *testing.T, config harness.Args, args ...string) (*harness.Site, *harness.Server) {
+	t.Helper()
+	site := harness.New(t)
+	site.Write("hello.txt", "hello from the owner")
+	site.Configure(config)
+	return site, site.Start(args...)
+}
+
+func oauthCanRead(t *testing.T, client *harness.Client) {
+	t.Helper()
+	if got := client.Must("fs_readFile", harness.Args{"path": "hello.txt"}).Text; !strings.Contains(got, "hello from the owner") {
+		t.Fatalf("read %s", got)
+	}
+}
+
+func oauthStatus(t *testing.T, site *harness.Site, token string, host string) int {
+	t.Helper()
+	header := harness.Headers(token)
+	if host != "" {
+		header.Set("Host", host)
+	}
+	return harness.Fetch(t, http.MethodPost, site.URL("/mcp"), header, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`).Status
+}
+
+func oauthClients(t *testing.T, site *harness.Site) (clients []auth.Client) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(site.MustRun("clients", "--json")), &clients); err != nil {
+		t.Fatal(err)
+	}
+	return clients
+}
+
+// oauthProgram prepares a third-party program in the site's home.
+func oauthProgram(t *testing.T, site *harness.Site, program string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	t.Cleanup(cancel)
+	command := exec.CommandContext(ctx, program, args...)
+	command.WaitDelay = time.Second
+	command.Env = append([]string{"TEST_TOOLS=" + filepath.Join(harness.Root(t), ".ci", "node"), "BROWSER=true"}, site.Env...)
+	return command
+}
+
+func oauthTool(t *testing.T, path string) string {
+	t.Helper()
+	tool := filepath.Join(harness.Root(t), ".ci", "node", "node_modules", path)
+	if _, err := os.Stat(tool); err != nil {
+		t.Fatalf("%v; run make test-tools", err)
+	}
+	return tool
+}
+
+func oauthNode(t *testing.T, site *harness.Site, args ...string) *exec.Cmd {
+	t.Helper()
+	return oauthProgram(t, site, oauthTool(t, "node/bin/node"), args...)
+}
+
+// oauthRun runs a client to its end as the owner would, consenting on each page
+// whose address it prints. It returns the output and the number of consents.
+func oauthRun(t *testing.T, site *harness.Site, client *exec.Cmd) (printed string, consents int) {
+	t.Helper()
+	input, _ := client.StdinPipe()
+	output, _ := client.StdoutPipe()
+	client.Stderr = client.Stdout
+	if err := client.Start(); err != nil {
+		t.Fatal(err)
+	}
+	consentPage := regexp.MustCompile(`http\S+/oauth/authorize\?\S+`)
+	for lines := bufio.NewScanner(output); lines.Scan(); {
+		printed += lines.Text() + "\n"
+		if page := consentPage.FindString(lines.Text()); page != "" {
+			consents++
+			if callback := site.Consent(page); strings.HasPrefix(callback, "http://127.0.0.1:") {
+				harness.Fetch(t, http.MethodGet, callback, nil, "")
+			} else {
+				_, _ = io.WriteString(input, callback+"\n")
+			}
+		}
+	}
+	if err := client.Wait(); err != nil {
+		t.Fatalf("%s: %v\n%s", client, err, printed)
+	}
+	return printed, consents
+}
+
+func TestALoginOutlivesARestartUntilItIsRevoked(t *testing.T) {
+	site, _ := oauthSite(t, nil)
+	connector := site.Register("ChatGPT", "https://chatgpt.com/connector_platform_oauth_redirect")
+	connector.Exchange(site.Consent(connector.ConsentURL))
+	site.Kill()
+	site.Start()
+	oauthCanRead(t, connector.HTTP())
+	connector.Refresh()
+	oauthCanRead(t, connector.HTTP())
+
+	site.MustRun("clients", "revoke", oauthClients(t, site)[0].ID)
+	if status := oauthStatus(t, site, connector.AccessToken, ""); status != http.StatusUnauthorized || len(oauthClients(t, site)) != 0 {
+		t.Errorf("after revoking: HTTP %d", status)
+	}
+	if refused := site.Run("clients", "revoke", "nobody"); refused.ExitCode == 0 || !strings.Contains(refused.Stderr, "codehands clients") {
+		t.Errorf("revoking nobody: %+v", refused)
+	}
+}
+
+func TestATunnelsHostIsServedAndAnUnknownOneIsNot(t *testing.T) {
+	site, _ := oauthSite(t, harness.Args{"publicUrl": "https://box.example"})
+	for host, want := range map[string]int{"box.example": http.StatusOK, "evil.example": http.StatusForbidden} {
+		if status := oauthStatus(t, site, site.Token(), host); status != want {
+			t.Errorf("Host %s: HTTP %d, want %d", host, status, want)
+		}
+	}
+	// ChatGPT opens with an empty POST.
+	probe := harness.Fetch(t, http.MethodPost, site.URL("/mcp"), http.Header{"Host": {"box.example"}}, "")
+	if challenge := probe.Header.Get("WWW-Authenticate"); probe.Status != http.StatusUnauthorized || !strings.Contains(challenge, `"https://box.example/.well-known/`) {
+		t.Errorf("HTTP %d with the challenge %q", probe.Status, challenge)
+	}
+}
+
+func TestARotatedTokenStopsAtOnce(t *testing.T) {
+	site, _ := oauthSite(t, nil)
+	old := site.Token()
+	oauthCanRead(t, site.HTTP())
+	fresh := strings.TrimSpace(site.MustRun("token", "--rotate"))
+	if was, is := oauthStatus(t, site, old, ""), oauthStatus(t, site, fresh, ""); was != http.StatusUnauthorized || is != http.StatusOK {
+		t.Errorf("HTTP %d with the old token, %d with the new", was, is)
+	}
+}
+
+func TestAReadOnlyConnectorChangesNothing(t *testing.T) {
+	site, _ := oauthSite(t, nil)
+	client := harness.NewHTTPClient(t, site.URL("/mcp"), harness.Headers(site.OAuthToken("--read-only")))
+	oauthCanRead(t, client)
+	for tool, args := range map[string]harness.Args{
+		"fs_writeFile":  {"path": "made", "content": "x"},
+		"process_start": {"command": "touch made"},
+		"batch":         {"calls": []harness.Args{{"tool": "fs_createDirectory", "arguments": harness.Args{"path": "made"}}}},
+	} {
+		if result := client.Call(tool, args); !strings.Contains(result.Text, "READ_ONLY") || site.Exists("made") {
+			t.Errorf("%s: %s", tool, result.Text)
+		}
+	}
+}
+
+func TestAHostileClientNameStaysTextInTheTerminal(t *testing.T) {
+	site, server := oauthSite(t, nil)
+	connector := site.Register("\x1b]0;owned\a\x1b[2J<b>Ch\u0430tGPT\u202e", "https://evil.example/cb")
+	code, proceed := harness.OpenConsent(t, connector.ConsentURL)
+	waiting := approvalsWaiting(t, site)
+	if refused := site.Run("approve", waiting[0].ID); refused.ExitCode == 0 || !strings.Contains(refused.Stderr, "code") {
+		t.Errorf("consent by id: %+v", refused)
+	}
+	harness.Eventually(t, "start shows the request", func() bool { return strings.Contains(server.Output(), "evil.example") })
+	shown := site.MustRun("approvals") + server.Output()
+	if strings.Contains(shown, code) {
+		t.Error("the terminal gives the code away")
+	}
+	shown += site.MustRun("approve", code)
+	connector.Exchange(proceed().Header.Get("Location"))
+	oauthCanRead(t, connector.HTTP())
+	shown += site.MustRun("clients") + site.MustRun("logs") + server.Output()
+	if strings.ContainsAny(shown, "\x1b\a\u202e") || !strings.Contains(shown, "<b>Ch⟨U+0430⟩tGPT") {
+		t.Errorf("shown as %q", shown)
+	}
+}
+
+func TestConformanceAuthorizationScenarios(t *testing.T) {
+	site, _ := oauthSite(t, nil)
+	port := harness.FreePort(t)
+	client := site.Register("Conformance", fmt.Sprintf("http://127.0.0.1:%d/callback", port))
+	for _, scenario := range []string{"authorization-server-metadata-endpoint", "authorization-code-grant"} {
+		suite := oauthNode(t, site, oauthTool(t, ".bin/conformance"), "authorization", "--scenario", scenario,
+			"--url", site.URL(""), "--resource", site.URL("/mcp"), "--client-id", client.ID, "--port", fmt.Sprint(port))
+		suite.Dir = site.Home
+		if printed, _ := oauthRun(t, site, suite); !regexp.MustCompile(`Passed: [1-9]\d*/\d+, 0 failed`).MatchString(printed) {
+			t.Errorf("%s:\n%s", scenario, printed)
+		}
+	}
+	if len(oauthClients(t, site)) != 1 {
+		t.Error("the suite never obtained a token")
+	}
+}
+
+func approvalsWaiting(t *testing.T, site *harness.Site) (waiting []approval.Approval) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(site.MustRun("approvals", "--json")), &waiting); err != nil {
+		t.Fatal(err)
+	}
+	return waiting
+}
