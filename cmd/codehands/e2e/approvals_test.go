@@ -40,7 +40,7 @@ func approvalsOutside(command string) harness.Args {
 // approvalsAsk requires that a command outside the sandbox is held for approval.
 func approvalsAsk(t *testing.T, client *harness.Client, command string) (id, page string) {
 	t.Helper()
-	result := client.Call("process_start", approvalsOutside(command))
+	result := client.Call("process_run", approvalsOutside(command))
 	found := regexp.MustCompile(`"approvalId":"(\w+)","approvalUrl":"([^"]+)"`).FindStringSubmatch(result.Text)
 	if result.Code() != "APPROVAL_REQUIRED" || found == nil {
 		t.Fatalf("%s: %s", command, result.Text)
@@ -60,16 +60,16 @@ func TestAnApprovalRunsExactlyOneCommandOnce(t *testing.T) {
 	site.MustRun("approve", id)
 
 	approvalsAsk(t, client, command+"; echo more >> ../outside")
-	if changed := client.Call("process_start", harness.Args{"command": command, "sandbox": "off", "env": harness.Args{"A": "1"}}); changed.Code() != "APPROVAL_REQUIRED" {
+	if changed := client.Call("process_run", harness.Args{"command": command, "sandbox": "off", "env": harness.Args{"A": "1"}}); changed.Code() != "APPROVAL_REQUIRED" {
 		t.Errorf("with another environment: %s", changed.Text)
 	}
-	client.Must("process_start", approvalsOutside(command))
+	client.Must("process_run", approvalsOutside(command))
 	again, _ := approvalsAsk(t, client, command)
 	if reused := site.Run("approve", id); reused.ExitCode == 0 {
 		t.Error("a spent id was approved again")
 	}
 	site.MustRun("deny", again)
-	if denied := client.Call("process_start", approvalsOutside(command)); denied.Code() != string(approval.Denied) {
+	if denied := client.Call("process_run", approvalsOutside(command)); denied.Code() != string(approval.Denied) {
 		t.Errorf("after deny: %s", denied.Text)
 	}
 	if got := site.Read("../outside"); got != "ran\n" {
@@ -84,12 +84,12 @@ func TestApprovingAlwaysAndForAWhile(t *testing.T) {
 	site.MustRun("approve", id, "--always")
 	site.Restart()
 	client = site.HTTP()
-	client.Must("process_start", approvalsOutside("touch ../allowed"))
+	client.Must("process_run", approvalsOutside("touch ../allowed"))
 	approvalsAsk(t, client, "touch ../other")
 
 	site.MustRun("approve", "--all", "--for", "30m")
-	client.Must("process_start", approvalsOutside("touch ../other"))
-	client.Must("process_start", approvalsOutside("touch ../unseen"))
+	client.Must("process_run", approvalsOutside("touch ../other"))
+	client.Must("process_run", approvalsOutside("touch ../unseen"))
 	site.MustRun("deny", "--all")
 	approvalsAsk(t, client, "touch ../unseen")
 	if !site.Exists("../allowed") || !site.Exists("../other") || !site.Exists("../unseen") {
@@ -115,7 +115,7 @@ func TestAModelCannotApproveItsOwnRequest(t *testing.T) {
 	}
 
 	site.Shell("cp " + harness.Binary(t) + " ./codehands")
-	inside := client.Call("process_start", harness.Args{
+	inside := client.Call("process_run", harness.Args{
 		"command": "./codehands version && ./codehands approve " + id + "; ./codehands approve --all; echo chosen by a model | ./codehands passphrase",
 		"env":     harness.Args{"CODEHANDS_HOME": string(site.State)},
 	})
@@ -157,7 +157,7 @@ func TestAnsweringInTheStartTerminal(t *testing.T) {
 	shows("Approval " + id)
 	fmt.Fprintln(terminal, "y")
 	shows(id + ": Approved")
-	client.Must("process_start", approvalsOutside("touch ../typed"))
+	client.Must("process_run", approvalsOutside("touch ../typed"))
 
 	connector := site.Register("Claude", "https://claude.ai/api/mcp/auth_callback")
 	code, proceed := harness.OpenConsent(t, connector.ConsentURL)
@@ -205,7 +205,7 @@ func TestThePagesInChromium(t *testing.T) {
 	if clients := oauthClients(t, site); len(clients) != 2 || !clients[0].ReadOnly || clients[1].ReadOnly {
 		t.Errorf("want a read-only client and a full one, got %+v", clients)
 	}
-	if client.Must("process_start", approvalsOutside(command)); !site.Exists("../approved-in-a-browser") {
+	if client.Must("process_run", approvalsOutside(command)); !site.Exists("../approved-in-a-browser") {
 		t.Error("the approved command did not run")
 	}
 }

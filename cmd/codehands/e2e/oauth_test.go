@@ -154,7 +154,7 @@ func TestAReadOnlyConnectorChangesNothing(t *testing.T) {
 	oauthCanRead(t, client)
 	for tool, args := range map[string]harness.Args{
 		"fs_writeFile":  {"path": "made", "content": "x"},
-		"process_start": {"command": "touch made"},
+		"process_run": {"command": "touch made"},
 		"batch":         {"calls": []harness.Args{{"tool": "fs_createDirectory", "arguments": harness.Args{"path": "made"}}}},
 	} {
 		if result := client.Call(tool, args); !strings.Contains(result.Text, "READ_ONLY") || site.Exists("made") {
