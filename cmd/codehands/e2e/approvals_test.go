@@ -196,7 +196,7 @@ func TestThePagesInChromium(t *testing.T) {
 		"chromium": chromium, "codehands": harness.Binary(t), "passphrase": approvalsPassphrase, "otherSite": otherSite,
 		"consent": connector.ConsentURL, "clientName": name, "approval": page, "shownCommand": "'../<img src=x>' ../ex⟨U+0430⟩mple",
 	})
-	printed, _ := oauthRun(t, site, oauthNode(t, site, "testdata/auth/pages.mjs", string(given)))
+	printed, _ := oauthRun(t, site, oauthScript(t, "pages.mjs", string(given)))
 
 	for callback := range strings.FieldsSeq(printed) {
 		connector.Exchange(callback)

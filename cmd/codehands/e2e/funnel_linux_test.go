@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -33,7 +34,7 @@ func TestConnectorsThroughFunnel(t *testing.T) {
 	login := filepath.Join(site.Home, "login.json")
 	connect := func(wantConsents int) {
 		t.Helper()
-		printed, consents := oauthRun(t, site, oauthNode(t, site, "testdata/auth/connector.mjs", address, login))
+		printed, consents := oauthRun(t, site, oauthScript(t, "connector.mjs", address, login))
 		if consents != wantConsents || !strings.Contains(printed, "hello from the owner") {
 			t.Fatalf("%d consents, want %d:\n%s", consents, wantConsents, printed)
 		}
@@ -54,7 +55,7 @@ func TestConnectorsThroughFunnel(t *testing.T) {
 
 	site.Write(filepath.Join(site.Home, ".codex", "config.toml"),
 		fmt.Sprintf("mcp_oauth_credentials_store = \"file\"\n[mcp_servers.codehands]\nurl = %q\n", address))
-	oauthRun(t, site, oauthProgram(t, site, harness.Codex(t).Binary, "mcp", "login", "codehands"))
+	oauthRun(t, site, exec.CommandContext(t.Context(), harness.Codex(t).Binary, "mcp", "login", "codehands"))
 	if clients := oauthClients(t, site); len(clients) != 2 || clients[1].Name != "Codex" {
 		t.Errorf("want the connector and Codex, got %+v", clients)
 	}

@@ -2,15 +2,14 @@ package e2e
 
 import (
 	"bufio"
-	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -53,28 +52,10 @@ func oauthClients(t *testing.T, site *harness.Site) (clients []auth.Client) {
 	return clients
 }
 
-// oauthProgram prepares a third-party program in the site's home.
-func oauthProgram(t *testing.T, site *harness.Site, program string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	t.Cleanup(cancel)
-	command := exec.CommandContext(ctx, program, args...)
-	command.WaitDelay = time.Second
-	command.Env = append([]string{"TEST_TOOLS=" + filepath.Join(harness.Root(t), ".ci", "node"), "BROWSER=true"}, site.Env...)
-	return command
-}
-
-func oauthTool(t *testing.T, path string) string {
+func oauthScript(t *testing.T, name string, args ...string) *exec.Cmd {
 	t.Helper()
-	tool := filepath.Join(harness.Root(t), ".ci", "node", "node_modules", path)
-	if _, err := os.Stat(tool); err != nil {
-		t.Fatalf("%v; run make test-tools", err)
-	}
-	return tool
-}
-
-func oauthNode(t *testing.T, site *harness.Site, args ...string) *exec.Cmd {
-	t.Helper()
-	return oauthProgram(t, site, oauthTool(t, "node/bin/node"), args...)
+	script := filepath.Join(harness.Root(t), "cmd", "codehands", "e2e", "testdata", "auth", name)
+	return harness.Node(t, append([]string{script}, args...)...)
 }
 
 // oauthRun runs a client to its end as the owner would, consenting on each page
@@ -83,10 +64,13 @@ func oauthRun(t *testing.T, site *harness.Site, client *exec.Cmd) (printed strin
 	t.Helper()
 	input, _ := client.StdinPipe()
 	output, _ := client.StdoutPipe()
-	client.Stderr = client.Stdout
+	client.Stderr, client.Env = client.Stdout, slices.Concat(site.Env, []string{"BROWSER=true"})
 	if err := client.Start(); err != nil {
 		t.Fatal(err)
 	}
+	end := func() { _, _ = client.Process.Kill(), output.Close() }
+	defer end()
+	defer time.AfterFunc(3*time.Minute, end).Stop()
 	consentPage := regexp.MustCompile(`http\S+/oauth/authorize\?\S+`)
 	for lines := bufio.NewScanner(output); lines.Scan(); {
 		printed += lines.Text() + "\n"
@@ -189,12 +173,11 @@ func TestConformanceAuthorizationScenarios(t *testing.T) {
 	site, _ := oauthSite(t, nil)
 	port := harness.FreePort(t)
 	client := site.Register("Conformance", fmt.Sprintf("http://127.0.0.1:%d/callback", port))
+	printed, _ := oauthRun(t, site, harness.Node(t, "node_modules/.bin/conformance", "authorization", "--output-dir", site.Home,
+		"--url", site.URL(""), "--resource", site.URL("/mcp"), "--client-id", client.ID, "--port", fmt.Sprint(port)))
 	for _, scenario := range []string{"authorization-server-metadata-endpoint", "authorization-code-grant"} {
-		suite := oauthNode(t, site, oauthTool(t, ".bin/conformance"), "authorization", "--scenario", scenario,
-			"--url", site.URL(""), "--resource", site.URL("/mcp"), "--client-id", client.ID, "--port", fmt.Sprint(port))
-		suite.Dir = site.Home
-		if printed, _ := oauthRun(t, site, suite); !regexp.MustCompile(`Passed: [1-9]\d*/\d+, 0 failed`).MatchString(printed) {
-			t.Errorf("%s:\n%s", scenario, printed)
+		if !regexp.MustCompile(scenario + `: [1-9]\d* passed, 0 failed`).MatchString(printed) {
+			t.Errorf("%s did not pass:\n%s", scenario, printed)
 		}
 	}
 	if len(oauthClients(t, site)) != 1 {

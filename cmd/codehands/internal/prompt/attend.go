@@ -25,11 +25,12 @@ import (
 const readingTime = 3 * time.Second
 
 // Attend shows each approval as it is asked, until ctx or the core ends. On a
-// terminal it also takes answers. prepare runs before the first is shown.
+// terminal it also takes answers. There prepare runs before the first is shown.
 func Attend(ctx context.Context, core *control.Client, out io.Writer, prepare func() error) {
 	advice := Commands
 	var shown screen
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	attended := term.IsTerminal(int(os.Stdin.Fd()))
+	if attended {
 		advice = keys
 		go readLines(ctx, func(line string) { fmt.Fprint(out, shown.respond(ctx, core, line)) })
 	}
@@ -40,6 +41,9 @@ func Attend(ctx context.Context, core *control.Client, out io.Writer, prepare fu
 			return
 		}
 		first.Do(func() {
+			if !attended {
+				return
+			}
 			if err := prepare(); err != nil {
 				fmt.Fprintln(out, err)
 			}

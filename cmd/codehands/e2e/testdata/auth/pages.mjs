@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { createRequire } from "node:module";
 
-const { chromium } = createRequire(process.env.TEST_TOOLS + "/")("playwright-core");
+const { chromium } = createRequire(process.cwd() + "/")("playwright-core");
 const given = JSON.parse(process.argv[2]);
 
 const browser = await chromium.launch({
