@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -123,7 +122,7 @@ func sizeOf(requests []Request) (size int) {
 // post adds a question, displacing the oldest of its sort when there are too many.
 func (b *Board) post(requests []Request) *question {
 	posted := &question{key: rand.Text(), Approval: Approval{
-		ID:       strings.ToLower(rand.Text()[:idLength]),
+		ID:       RandomName(idLength),
 		Requests: requests,
 		Expires:  time.Now().Add(Lifetime),
 	}}

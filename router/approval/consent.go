@@ -57,6 +57,12 @@ func (b *Board) consent(key string) *question {
 	return b.find(func(q *question) bool { return q.key == key && q.IsConsent() })
 }
 
+// RandomName returns up to 26 characters of five bits each, for a person to type:
+// lower case, and none that looks like another.
+func RandomName(length int) string {
+	return strings.NewReplacer("l", "8", "o", "9").Replace(strings.ToLower(rand.Text()[:length]))
+}
+
 // plainCode forgives case, the hyphen, and digits taken for the letters they resemble.
 func plainCode(typed string) string {
 	return strings.NewReplacer("-", "", "0", "O", "1", "I", "8", "B").Replace(strings.ToUpper(typed))

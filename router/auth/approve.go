@@ -13,7 +13,7 @@ type approvalPage struct {
 
 func (s *Server) showApproval(w http.ResponseWriter, r *http.Request) {
 	if asked, found := s.findApproval(w, r); found {
-		render(w, http.StatusOK, "approval", approvalPage{Approval: asked})
+		render(w, http.StatusOK, "approval", approvalPage{asked, s.missingPassphrase()})
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"codehands/router/approval"
 )
@@ -38,7 +37,7 @@ func (s *Server) readAuthorization(w http.ResponseWriter, r *http.Request) (auth
 	switch {
 	case refused == nil:
 		return asked, true
-	case isLoopback(asked.redirect.parsed) || slices.Contains(publishers(), asked.redirect.parsed.Host):
+	case asked.redirect.familiar():
 		asked.refuse(w, refused)
 	default: // anyone can register an address, so going there unasked would make this an open redirector
 		showNotice(w, http.StatusBadRequest, "This client cannot connect", refused.Description)
@@ -61,7 +60,7 @@ func (s *Server) identifyRequester(r *http.Request, params url.Values) (authoriz
 		return authorization{}, errors.New("its client_id was not issued here; remove the connector and add it again, leaving the client id and secret empty")
 	}
 	target, valid := parseRedirect(params.Get("redirect_uri"))
-	if !valid || !slices.Contains(client.redirects, target.digest()) {
+	if !valid || !client.allows(target) {
 		return authorization{}, errors.New("its redirect_uri is not one that it registered; remove the connector and add it again")
 	}
 	return authorization{

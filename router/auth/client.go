@@ -33,6 +33,12 @@ type registration struct {
 	name      string
 	secret    digest // zero for a public client
 	redirects []digest
+	unread    bool // a published client whose document is out of reach
+}
+
+// allows reports whether a code may be sent to target.
+func (c registration) allows(target redirect) bool {
+	return slices.Contains(c.redirects, target.digest()) || c.unread && target.familiar()
 }
 
 func newRegistration(name string, redirectURIs []string) registration {
@@ -114,6 +120,11 @@ func (r redirect) digest() digest {
 	portless := *r.parsed
 	portless.Host = portless.Hostname()
 	return digestOf(portless.String())
+}
+
+// familiar reports whether the address is the owner's own device or a known connector.
+func (r redirect) familiar() bool {
+	return r.parsed.Scheme == "http" || r.parsed.Scheme == "https" && slices.Contains(publishers(), r.parsed.Host)
 }
 
 func (r redirect) origin() string { return r.parsed.Scheme + "://" + r.parsed.Host }

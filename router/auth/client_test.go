@@ -88,6 +88,17 @@ func TestAPublishedClient(t *testing.T) {
 	f.send(http.MethodGet, consentURL(publishedID), "").want(http.StatusBadRequest, "many clients")
 }
 
+func TestAPublishedClientBehindABotFilter(t *testing.T) {
+	f := newFixture(t)
+	f.published = func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }
+	for _, uri := range []string{"https://evil.example/cb", "evil://chatgpt.com/cb"} {
+		f.send(http.MethodGet, consentURL(publishedID, "redirect_uri", uri), "").want(http.StatusBadRequest)
+	}
+	if name := decode[Identity](f.call(f.signIn(publishedID).AccessToken)).Client; name != "chatgpt.com/oauth/client.json" {
+		t.Errorf("known as %q", name)
+	}
+}
+
 func TestOnlyPublishersAreAsked(t *testing.T) {
 	f := newFixture(t)
 	f.published = func(_ http.ResponseWriter, r *http.Request) { t.Errorf("fetched %s", r.URL) }

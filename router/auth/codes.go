@@ -4,6 +4,8 @@ import (
 	"maps"
 	"sync"
 	"time"
+
+	"codehands/router/approval"
 )
 
 const codeLifetime = 5 * time.Minute
@@ -31,7 +33,7 @@ func (c *codes) issue(asked authorization, readOnly bool) string {
 	}
 	maps.DeleteFunc(c.byHash, func(_ string, old issuedCode) bool { return time.Now().After(old.expires) })
 	code := newSecret()
-	c.byHash[hashOf(code)] = issuedCode{asked, newGrantID(), readOnly, time.Now().Add(codeLifetime), false}
+	c.byHash[hashOf(code)] = issuedCode{asked, approval.RandomName(8), readOnly, time.Now().Add(codeLifetime), false}
 	return code
 }
 

@@ -30,6 +30,7 @@ func (s *Server) renderConsent(w http.ResponseWriter, r *http.Request, asked aut
 		Local:    asked.redirect.parsed.Scheme != "https",
 		Ticket:   s.options.Approvals.AskConsent(r.PostFormValue("key"), asked.question()),
 		ReadOnly: r.PostFormValue("access") == string(approval.ReadOnly),
+		Problem:  s.missingPassphrase(),
 	}
 	status := http.StatusOK
 	if failed != nil {

@@ -1,11 +1,9 @@
 package auth
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -75,8 +73,6 @@ func (g *grant) issue() tokens {
 func (p tokenPair) superseded() bool {
 	return !p.Refreshed.IsZero() && time.Since(p.Refreshed) > refreshGrace
 }
-
-func newGrantID() string { return strings.ToLower(rand.Text()[:8]) }
 
 // Clients lists the connectors that can call, oldest first.
 func (s *Store) Clients() ([]Client, error) {

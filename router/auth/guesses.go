@@ -37,6 +37,14 @@ type setback struct {
 	message string
 }
 
+// missingPassphrase tells a fresh form that there is nothing to type into it yet.
+func (s *Server) missingPassphrase() string {
+	if has, err := s.store.HasPassphrase(); !has && err == nil {
+		return errNoPassphrase.Error()
+	}
+	return ""
+}
+
 // checkOwner returns nil if the posted form holds the owner's passphrase.
 func (s *Server) checkOwner(w http.ResponseWriter, r *http.Request, limit guessLimit) *setback {
 	guess, source := r.PostFormValue("passphrase"), sourceOf(r)

@@ -18,9 +18,23 @@ var pagesSource string
 var pages = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"lines":    approval.Lines,
-		"sentence": func(text string) string { return strings.ToUpper(text[:1]) + text[1:] + "." },
+		"sentence": sentence,
 	}).Parse(pagesSource))
 })
+
+// span is a stretch of a sentence: plain words, or a command that stood in backquotes.
+type span struct {
+	Text    string
+	Command bool
+}
+
+// sentence prepares the text of an error for a page.
+func sentence(text string) (spans []span) {
+	for i, part := range strings.Split(strings.ToUpper(text[:1])+text[1:]+".", "`") {
+		spans = append(spans, span{part, i%2 == 1})
+	}
+	return spans
+}
 
 // forBrowsers gives a page its defences: no framing, no caching, no leak of its
 // URL, and no form posted from another site.

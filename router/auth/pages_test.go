@@ -55,6 +55,7 @@ func TestNoTokenStandsInForThePassphrase(t *testing.T) {
 		}
 	}
 	f.check(os.Remove(f.server.store.passphrase.path))
+	f.send(http.MethodGet, consentURL(client), "").want(http.StatusOK, "<code>codehands passphrase</code>")
 	f.post(f.approvalURL(push()), allow()).want(http.StatusForbidden, "No passphrase is set")
 }
 

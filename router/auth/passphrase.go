@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"codehands/router/approval"
 )
 
 // The bounds of a passphrase, in characters.
@@ -43,7 +45,7 @@ func asTyped(passphrase string) string { return norm.NFKC.String(strings.TrimSpa
 
 // NewPassphrase makes an 80-bit passphrase that is easy to type on a phone.
 func NewPassphrase() string {
-	letters := strings.ReplaceAll(strings.ToLower(rand.Text()), "l", "9")
+	letters := approval.RandomName(16)
 	return strings.Join([]string{letters[:4], letters[4:8], letters[8:12], letters[12:16]}, "-")
 }
 

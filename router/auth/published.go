@@ -67,9 +67,9 @@ func (d *documents) lookUp(r *http.Request, id string) (registration, error) {
 	if d.fetches.charge(sourceOf(r)) > 0 {
 		return registration{}, errors.New("too many clients were looked up; try again in a minute")
 	}
-	client, err := d.fetch(r.Context(), id)
+	client, err := d.fetch(context.WithoutCancel(r.Context()), id) // a stranger who hangs up must not decide what is cached
 	if err != nil {
-		return registration{}, fmt.Errorf("the client's metadata at %s %w; check that the computer can reach it, and try again", address.Host, err)
+		return registration{}, fmt.Errorf("the client's metadata at %s %w; update the client, or let it register itself", address.Host, err)
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -80,7 +80,9 @@ func (d *documents) lookUp(r *http.Request, id string) (registration, error) {
 	return client, nil
 }
 
-// fetch words its errors for a stranger: a transport's own would name the owner's proxy or resolver.
+// fetch does not let a firewall or a bot filter keep the owner out. A client whose
+// document is out of reach goes by its URL and may use only a familiar redirect,
+// which is less than open registration would give it.
 func (d *documents) fetch(ctx context.Context, id string) (registration, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, id, nil)
 	if err != nil {
@@ -88,21 +90,31 @@ func (d *documents) fetch(ctx context.Context, id string) (registration, error) 
 	}
 	request.Header.Set("Accept", "application/json")
 	request.Header.Set("User-Agent", "CodeHands")
+	unread := newRegistration(strings.TrimPrefix(id, "https://"), nil)
+	unread.unread = true
 	response, err := d.client.Do(request)
 	if err != nil {
-		return registration{}, errors.New("could not be fetched")
+		return unread, nil //nolint:nilerr // see above
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return registration{}, fmt.Errorf("came with status %d", response.StatusCode)
+	switch status := response.StatusCode; {
+	case status == http.StatusOK:
+		return readDocument(response.Body, id)
+	case status == http.StatusForbidden || status >= http.StatusTooManyRequests:
+		return unread, nil
+	default:
+		return registration{}, fmt.Errorf("came with status %d", status)
 	}
+}
+
+func readDocument(body io.Reader, id string) (registration, error) {
 	var document struct {
 		clientMetadata
 		// ChatGPT prefers private_key_jwt, and lists "none" only here.
 		AuthMethods []string `json:"token_endpoint_auth_methods_supported"`
 	}
 	switch {
-	case json.NewDecoder(io.LimitReader(response.Body, maxBody)).Decode(&document) != nil:
+	case json.NewDecoder(io.LimitReader(body, maxBody)).Decode(&document) != nil:
 		return registration{}, fmt.Errorf("is not JSON of at most %d bytes", maxBody)
 	case document.ClientID != id:
 		return registration{}, errors.New("describes another client")

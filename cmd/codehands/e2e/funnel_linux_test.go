@@ -55,9 +55,12 @@ func TestConnectorsThroughFunnel(t *testing.T) {
 
 	site.Write(filepath.Join(site.Home, ".codex", "config.toml"),
 		fmt.Sprintf("mcp_oauth_credentials_store = \"file\"\n[mcp_servers.codehands]\nurl = %q\n", address))
-	oauthRun(t, site, exec.CommandContext(t.Context(), harness.Codex(t).Binary, "mcp", "login", "codehands"))
-	if clients := oauthClients(t, site); len(clients) != 2 || clients[1].Name != "Codex" {
-		t.Errorf("want the connector and Codex, got %+v", clients)
+	// By default Codex names a published document, which is out of reach here.
+	for i, flags := range [][]string{nil, {"--oauth-client-registration", "dcr"}} {
+		oauthRun(t, site, exec.CommandContext(t.Context(), harness.Codex(t).Binary, append([]string{"mcp", "login", "codehands"}, flags...)...))
+		if clients := oauthClients(t, site); len(clients) != 2+i || !strings.Contains(strings.ToLower(clients[1+i].Name), "codex") {
+			t.Errorf("after codex mcp login %s: %+v", flags, clients)
+		}
 	}
 
 	if got := harness.Fetch(t, http.MethodPost, address, nil, ""); got.Status != http.StatusUnauthorized {

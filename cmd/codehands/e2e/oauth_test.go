@@ -137,9 +137,9 @@ func TestAReadOnlyConnectorChangesNothing(t *testing.T) {
 	client := harness.NewHTTPClient(t, site.URL("/mcp"), harness.Headers(site.OAuthToken("--read-only")))
 	oauthCanRead(t, client)
 	for tool, args := range map[string]harness.Args{
-		"fs_writeFile":  {"path": "made", "content": "x"},
-		"process_run": {"command": "touch made"},
-		"batch":         {"calls": []harness.Args{{"tool": "fs_createDirectory", "arguments": harness.Args{"path": "made"}}}},
+		"fs_writeFile": {"path": "made", "content": "x"},
+		"process_run":  {"command": "touch made"},
+		"batch":        {"calls": []harness.Args{{"tool": "fs_createDirectory", "arguments": harness.Args{"path": "made"}}}},
 	} {
 		if result := client.Call(tool, args); !strings.Contains(result.Text, "READ_ONLY") || site.Exists("made") {
 			t.Errorf("%s: %s", tool, result.Text)

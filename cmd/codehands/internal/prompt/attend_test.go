@@ -66,3 +66,10 @@ func TestARequestCannotPrintLinesOfItsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestARequestThatScrollsAwaySaysSo(t *testing.T) {
+	padded := approval.Request{Kind: approval.Command, Subject: "harm\n" + strings.Repeat("true\n", 30) + "git push"}
+	if text := Question(approval.Approval{Requests: []approval.Request{padded}}); !strings.HasSuffix(text, "read all of it.\n") {
+		t.Error(text)
+	}
+}

@@ -8,6 +8,9 @@ import (
 	"codehands/router/approval"
 )
 
+// The smallest screen that a question should fit on, or say that it does not.
+const screenRows, screenColumns = 22, 80
+
 // Question shows all that an approval covers. Every line of a request stands
 // behind a bar, so that its text cannot pass for ours.
 func Question(asked approval.Approval) string {
@@ -21,6 +24,9 @@ func Question(asked approval.Approval) string {
 				fact.Label = ""
 			}
 		}
+	}
+	if rows := strings.Count(text.String(), "\n") + text.Len()/screenColumns; rows > screenRows {
+		fmt.Fprintf(&text, "  This is long: scroll up to the first \"Approval %s\" and read all of it.\n", asked.ID)
 	}
 	return text.String()
 }
