@@ -24,6 +24,9 @@ const (
 type Edit struct {
 	OldText, NewText string
 	ReplaceAll       bool
+	// Indivisible, if set, reports whether an offset lies within something
+	// that may only be replaced whole, such as a secret's placeholder.
+	Indivisible func(text string, offset int) bool
 }
 
 // span is the bytes [start, end) of a text.
@@ -57,19 +60,17 @@ func (e Edit) apply(text string) (edited, note string, err error) {
 		}
 		return "", "", fault.New(fault.InvalidArgument, "oldText is empty; to insert, quote a neighbouring line and repeat it in newText")
 	}
-	e.OldText = withEnding(e.OldText, lf)
+	e.OldText = WithLF(e.OldText)
 	view := text
 	if strings.Contains(e.OldText, lf) {
-		view = withEnding(text, lf)
+		view = WithLF(text)
 	}
-	if !strings.Contains(view, e.OldText) {
+	switch starts := e.occurrences(view, e.OldText, maxPlacesShown+1); {
+	case len(starts) == 0:
 		return e.applyLoosely(text)
-	}
-	if !e.ReplaceAll {
-		if starts := occurrences(view, e.OldText, maxPlacesShown+1); len(starts) > 1 {
-			return "", "", fault.New(AmbiguousMatch,
-				"oldText occurs more than once, at lines %s; include more of the surrounding lines, or set replaceAll", listLines(view, starts))
-		}
+	case len(starts) > 1 && !e.ReplaceAll:
+		return "", "", fault.New(AmbiguousMatch,
+			"oldText occurs more than once, at lines %s; include more of the surrounding lines, or set replaceAll", listLines(view, starts))
 	}
 	edited, err = e.replace(text, view)
 	return edited, "", err
@@ -81,31 +82,28 @@ func (e Edit) replace(text, view string) (string, error) {
 	if size > maxResultBytes {
 		return "", fault.New(fault.TooLarge, "the result would be over %d MB; replace less", maxResultBytes>>20)
 	}
-	if !strings.Contains(e.OldText, lf) && !strings.Contains(e.NewText, lf) {
-		return strings.ReplaceAll(text, e.OldText, e.NewText), nil
-	}
 	var out strings.Builder
 	out.Grow(max(size, 0))
 	hasCRLF := len(view) != len(text)
-	position, lineEnd, ending := 0, -1, ""
+	position, viewed, lineEnd, replacement := 0, 0, -1, ""
 	for {
-		kept, rest, found := strings.Cut(view, e.OldText)
-		if !found {
+		start := e.next(view, e.OldText, viewed)
+		if start < 0 {
 			out.WriteString(text[position:])
 			return out.String(), nil
 		}
-		match := span{position + len(kept), position + len(kept) + len(e.OldText)}
+		match := span{start, start + len(e.OldText)}
 		if hasCRLF {
-			match.start = skipOver(text, position, kept)
+			match.start = skipOver(text, position, view[viewed:start])
 			match.end = skipOver(text, match.start, e.OldText)
 		}
 		if match.start > lineEnd { // once a line, however many matches it holds
 			line, _, _ := strings.Cut(text[match.start:], lf)
-			lineEnd, ending = match.start+len(line), endingNear(text, match.start)
+			lineEnd, replacement = match.start+len(line), withEnding(e.NewText, endingNear(text, match.start))
 		}
 		out.WriteString(text[position:match.start])
-		out.WriteString(keepEndings(text[match.start:match.end], withEnding(e.NewText, ending)))
-		position, view = match.end, rest
+		out.WriteString(keepEndings(text[match.start:match.end], replacement))
+		position, viewed = match.end, start+len(e.OldText)
 	}
 }
 
@@ -121,17 +119,25 @@ func skipOver(text string, offset int, part string) int {
 }
 
 // occurrences returns where the first few matches start, overlapping ones included.
-func occurrences(text, pattern string, limit int) []int {
+func (e Edit) occurrences(text, pattern string, limit int) []int {
 	var starts []int
-	for from := 0; len(starts) < limit; {
-		i := strings.Index(text[from:], pattern)
-		if i < 0 {
-			break
-		}
-		starts = append(starts, from+i)
-		from += i + 1
+	for start := e.next(text, pattern, 0); start >= 0 && len(starts) < limit; start = e.next(text, pattern, start+1) {
+		starts = append(starts, start)
 	}
 	return starts
+}
+
+// next returns the start of the first match at or after from, or -1.
+func (e Edit) next(text, pattern string, from int) int {
+	for ; ; from++ {
+		i := strings.Index(text[from:], pattern)
+		if i < 0 {
+			return -1
+		}
+		if from += i; e.Indivisible == nil || !e.Indivisible(text, from) && !e.Indivisible(text, from+len(pattern)) {
+			return from
+		}
+	}
 }
 
 func listLines(text string, offsets []int) string {

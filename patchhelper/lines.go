@@ -36,12 +36,15 @@ func withoutEndings(lines []string) []string {
 	return bodies
 }
 
+// WithLF returns text with LF for every CRLF.
+func WithLF(text string) string { return strings.ReplaceAll(text, crlf, lf) }
+
 // withEnding gives every line of text the ending. An empty ending changes nothing.
 func withEnding(text, ending string) string {
 	if ending == "" {
 		return text
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(text, crlf, lf), lf, ending)
+	return strings.ReplaceAll(WithLF(text), lf, ending)
 }
 
 // endingNear returns the ending of the line that holds offset or, for a last

@@ -27,8 +27,8 @@ func (e Edit) applyLoosely(text string) (edited, note string, err error) {
 			listLines(squeezed, starts), describeClosest(withoutEndings(splitLines(text)), old))
 	}
 	match, wholeFirstLine := e.spanOf(text, squeezed, span{starts[0], starts[0] + len(pattern)})
-	actual := strings.Split(withEnding(text[match.start:match.end], lf), lf)
-	lines, ok := restyle(actual, old, strings.Split(withEnding(e.NewText, lf), lf), wholeFirstLine)
+	actual := strings.Split(WithLF(text[match.start:match.end]), lf)
+	lines, ok := restyle(actual, old, strings.Split(WithLF(e.NewText), lf), wholeFirstLine)
 	if !ok {
 		return "", "", fault.New(NoMatch, "oldText is indented differently from the file, which leaves newText's indentation unclear. %s",
 			describeClosest(withoutEndings(splitLines(text)), old))
@@ -43,7 +43,7 @@ func (e Edit) looseMatches(squeezed, pattern string) []int {
 	if strings.TrimSpace(pattern) == "" {
 		return nil
 	}
-	starts := occurrences(squeezed, pattern, maxLooseCandidates)
+	starts := e.occurrences(squeezed, pattern, maxLooseCandidates)
 	if len(starts) == maxLooseCandidates {
 		return starts
 	}

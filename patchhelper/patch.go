@@ -85,6 +85,31 @@ func badHunkLine(index int, line string) error {
 // HasHunks reports whether the patch looks at the file's text. A bare move or deletion does not.
 func (p FilePatch) HasHunks() bool { return len(p.hunks) > 0 }
 
+// Expecting returns the patch with each line that it looks for passed through
+// show, for applying it to a text that was passed through the same.
+func (p FilePatch) Expecting(show func(string) string) FilePatch {
+	p.hunks = slices.Clone(p.hunks)
+	for i := range p.hunks {
+		h := &p.hunks[i]
+		h.lines = slices.Clone(h.lines)
+		for j, line := range h.lines {
+			if line.kind != '+' {
+				h.lines[j].text = show(line.text)
+			}
+		}
+	}
+	return p
+}
+
+// Lines returns how many lines the patch adds and removes.
+func (p FilePatch) Lines() (added, removed int) {
+	for _, h := range p.hunks {
+		added += len(h.lines) - len(h.side('+'))
+		removed += len(h.lines) - len(h.side('-'))
+	}
+	return added + len(splitLines(p.Content)), removed
+}
+
 // Apply returns text with the patch's hunks applied. The notes say what was not done to the letter.
 func (p FilePatch) Apply(text string) (patched string, notes []string, err error) {
 	lines := splitLines(text)

@@ -1,7 +1,58 @@
 package tools
 
-import "codehands/router/internal/toolkit"
+import (
+	"context"
+	"strings"
+
+	"codehands/patchhelper"
+	"codehands/policy/fault"
+	"codehands/router/internal/gate"
+	"codehands/router/internal/secrets"
+	"codehands/router/internal/toolkit"
+)
 
 func editingTools() []*toolkit.Tool {
-	return []*toolkit.Tool{}
+	return []*toolkit.Tool{fsEdit(), fsApplyPatch(), viewImage()}
+}
+
+// draft is a file's text as a model sees it: decoded, and with placeholders
+// for its secrets. Changes are made to that, so no diff or error can show one.
+type draft struct {
+	workspace *gate.Workspace
+	file      *gate.File
+	encoding  patchhelper.Encoding
+	unmasked  []byte
+	text      []byte
+}
+
+func openDraft(workspace *gate.Workspace, file *gate.File, encodingName string) (draft, error) {
+	text, encoding, err := patchhelper.Open(file.New, encodingName)
+	return draft{workspace, file, encoding, text, workspace.Masker().Mask(text, file.Path.String())}, err
+}
+
+// encode returns the bytes of a file that holds the changed text, with its secrets back in place.
+func (d draft) encode(ctx context.Context, changed []byte) ([]byte, error) {
+	restored, err := d.workspace.Restore(ctx, d.file.Path, changed, d.unmasked)
+	if err != nil {
+		return nil, err
+	}
+	return d.encoding.Encode(restored)
+}
+
+// mustExist fails as a read would, with the names that come close.
+func mustExist(ctx context.Context, workspace *gate.Workspace, file *gate.File) error {
+	if file.Exists {
+		return nil
+	}
+	if _, _, err := workspace.Stat(ctx, file.Path.String()); err != nil {
+		return err
+	}
+	return fault.New(fault.NotFound, "%s was deleted or moved earlier in this call; use its new path", file.Path)
+}
+
+func isInsidePlaceholder(text string, offset int) bool {
+	const length = len("[secret:0123456789ab]")
+	from := max(offset-length+1, 0)
+	start := from + strings.LastIndexByte(text[from:offset], '[')
+	return start >= from && secrets.HasPlaceholder([]byte(text[start:min(start+length, len(text))]))
 }

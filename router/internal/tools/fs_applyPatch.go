@@ -1,0 +1,199 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"codehands/patchhelper"
+	"codehands/policy/fault"
+	"codehands/router/internal/gate"
+	"codehands/router/internal/toolkit"
+)
+
+const maxPatchNotes = 20
+
+type applyPatchInput struct {
+	Patch               string `json:"patch"`
+	Cwd                 string `json:"cwd" default:"."`
+	DryRun              bool   `json:"dryRun,omitzero"`
+	AllowOverwrite      bool   `json:"allowOverwrite,omitzero"`
+	PreserveLineEndings bool   `json:"preserveLineEndings" default:"true"`
+	MaxFiles            int    `json:"maxFiles" default:"50" min:"1" max:"500"`
+}
+
+type applyPatchOutput struct {
+	DryRun         bool          `json:"dryRun"`
+	PartialApplied bool          `json:"partialApplied" doc:"A write failed, and so did putting the files back"`
+	DeltaExact     bool          `json:"deltaExact" doc:"changes is exactly what happened, or would"`
+	Changes        []patchChange `json:"changes"`
+	Notes          []string      `json:"notes,omitzero" doc:"What was not done to the letter, such as a match with other whitespace"`
+}
+
+type patchChange struct {
+	Operation   patchhelper.Operation `json:"operation" enum:"add,update,delete,move"`
+	Path        string                `json:"path"`
+	MovePath    string                `json:"movePath,omitzero"`
+	Overwritten bool                  `json:"overwritten,omitzero"`
+}
+
+func fsApplyPatch() *toolkit.Tool {
+	return toolkit.One(toolkit.Spec{
+		Name:        "fs_applyPatch",
+		Title:       "Apply a patch",
+		Description: "Applies a unified diff or a `*** Begin Patch` patch to many files, all or nothing.",
+	}, func(ctx context.Context, call *toolkit.Call, in applyPatchInput) (applyPatchOutput, error) {
+		p := patcher{applyPatchInput: in}
+		err := p.run(ctx, call)
+		partial := fault.Is(err, gate.PartlyApplied)
+		if err != nil && !partial {
+			p.changes, p.notes = []patchChange{}, nil
+		}
+		if len(p.notes) > maxPatchNotes {
+			p.notes = append(p.notes[:maxPatchNotes], fmt.Sprintf("and %d more", len(p.notes)-maxPatchNotes))
+		}
+		return applyPatchOutput{in.DryRun, partial, !partial, p.changes, p.notes}, err
+	})
+}
+
+// patcher applies one patch to the files of a change, in memory.
+type patcher struct {
+	applyPatchInput
+	workspace *gate.Workspace
+	changes   []patchChange
+	notes     []string
+}
+
+func (p *patcher) run(ctx context.Context, call *toolkit.Call) error {
+	parts, err := patchhelper.Parse(p.Patch)
+	if err != nil {
+		return err
+	}
+	if len(parts) > p.MaxFiles {
+		return fault.New(fault.LimitReached, "the patch has %d files and maxFiles is %d; raise it or split the patch", len(parts), p.MaxFiles)
+	}
+	paths, err := p.locate(ctx, call, parts)
+	if err != nil {
+		return err
+	}
+	return p.workspace.Change(ctx, paths, func(files []*gate.File) error {
+		rest := files
+		for _, part := range parts {
+			source, target := rest[0], rest[0]
+			if rest = rest[1:]; part.Operation == patchhelper.Move {
+				target, rest = rest[0], rest[1:]
+			}
+			if err := p.apply(ctx, part, source, target); err != nil {
+				return fmt.Errorf("%s: %w", part.Path, err)
+			}
+		}
+		err := refuseCaseTwins(files)
+		if p.DryRun {
+			for _, file := range files {
+				file.Exists, file.New = file.Existed, file.Old
+			}
+		}
+		return err
+	})
+}
+
+// locate chooses the workspace, and returns each part's path followed by the one it moves to, if any.
+func (p *patcher) locate(ctx context.Context, call *toolkit.Call, parts []patchhelper.FilePatch) (paths []string, err error) {
+	for _, part := range parts {
+		if paths = append(paths, part.Path); part.Operation == patchhelper.Move {
+			paths = append(paths, part.MovePath)
+		}
+	}
+	if p.Cwd == "." {
+		p.workspace, err = call.Workspace(ctx, paths[0])
+		return paths, err
+	}
+	if p.workspace, err = call.Workspace(ctx, p.Cwd); err != nil {
+		return nil, err
+	}
+	cwd, _, err := p.workspace.Stat(ctx, p.Cwd)
+	for i, path := range paths {
+		paths[i] = p.workspace.System().Join(cwd.String(), path)
+	}
+	return paths, err
+}
+
+func (p *patcher) apply(ctx context.Context, part patchhelper.FilePatch, source, target *gate.File) error {
+	change := patchChange{Operation: part.Operation, Path: source.Path.Rel()}
+	if part.Operation != patchhelper.Add {
+		if err := mustExist(ctx, p.workspace, source); err != nil {
+			return err
+		}
+	}
+	change.Overwritten = target.Exists && (part.Operation == patchhelper.Add || target != source)
+	if change.Overwritten && !p.AllowOverwrite {
+		return fault.New(fault.AlreadyExists, "%s already exists; update it instead, or set allowOverwrite", target.Path)
+	}
+	content, err := p.contentAfter(ctx, part, source)
+	if err != nil {
+		return err
+	}
+	source.Delete()
+	if part.Operation != patchhelper.Delete {
+		target.Set(content)
+	}
+	if part.Operation == patchhelper.Move {
+		change.MovePath = target.Path.Rel()
+		if target.MovedFrom = source.MovedFrom; source.Existed {
+			target.MovedFrom = source
+		}
+	}
+	if part.Mode != "" {
+		p.notes = append(p.notes, fmt.Sprintf("%s: mode %s was not set; run chmod", part.Path, part.Mode))
+	}
+	added, removed := part.Lines()
+	target.Added, target.Removed = target.Added+added, target.Removed+removed
+	p.changes = append(p.changes, change)
+	return nil
+}
+
+func (p *patcher) contentAfter(ctx context.Context, part patchhelper.FilePatch, file *gate.File) ([]byte, error) {
+	if part.Operation == patchhelper.Add {
+		current, _ := patchhelper.Text(file.Old)
+		content, err := p.workspace.Restore(ctx, file.Path, []byte(part.Content), current)
+		if err != nil || !file.Exists || !p.PreserveLineEndings {
+			return content, err
+		}
+		return patchhelper.Rewrite(file.New, string(content), "")
+	}
+	if !part.HasHunks() {
+		return file.New, nil
+	}
+	d, err := openDraft(p.workspace, file, "")
+	if err != nil {
+		return nil, err
+	}
+	text, notes, err := part.Expecting(p.workspace.Masker().MaskString).Apply(string(d.text))
+	if err != nil {
+		return nil, err
+	}
+	if !p.PreserveLineEndings {
+		text = patchhelper.WithLF(text)
+	}
+	if text == string(d.text) && part.Operation == patchhelper.Update {
+		notes = append(notes, "the hunks change nothing; line endings are kept unless preserveLineEndings is false")
+	}
+	for _, note := range notes {
+		p.notes = append(p.notes, part.Path+": "+note)
+	}
+	return d.encode(ctx, []byte(text))
+}
+
+// refuseCaseTwins stops a patch from writing a file and then deleting it under
+// another spelling, as it would where names ignore case.
+func refuseCaseTwins(files []*gate.File) error {
+	for _, gone := range files {
+		if gone.Existed && !gone.Exists && slices.ContainsFunc(files, func(kept *gate.File) bool {
+			return kept.Exists && kept.Existed && kept.Path.Overlaps(gone.Path) && bytes.Equal(kept.Old, gone.Old)
+		}) {
+			return fault.New(fault.InvalidArgument, "the patch names %s in two spellings; change its case with fs_move", gone.Path)
+		}
+	}
+	return nil
+}
