@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 func TestRateIsPerCredentialAndRefills(t *testing.T) {
@@ -81,5 +83,14 @@ func TestLongNamesAreCutAndLongIDsKeptApart(t *testing.T) {
 	other := client{}.with(meta{OpenAISession: long + "2"})
 	if one.Client != strings.Repeat("語", maxName/len("語")) || one.ID() == other.ID() {
 		t.Errorf("got the name %q, and ids %s and %s", one.Client, one.ID(), other.ID())
+	}
+}
+
+func TestPanicFailsOneCall(t *testing.T) {
+	var log strings.Builder
+	broken := Core{options: Options{Log: &log}} // it has no gate
+	_, err := broken.call(t.Context(), client{}, &mcp.CallToolParamsRaw{Name: "wait"})
+	if err == nil || !strings.Contains(log.String(), "panic: ") || broken.calls.count() != 0 {
+		t.Errorf("got %v with %d calls still counted, and the log %q", err, broken.calls.count(), log.String())
 	}
 }

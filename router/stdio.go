@@ -56,7 +56,7 @@ type stdioConn struct {
 	conn     net.Conn
 	lines    *control.Lines
 	client   atomic.Pointer[client]
-	lifetime context.Context //nolint:containedctx // plain calls end with the connection
+	lifetime context.Context // plain calls end with the connection
 	hangUp   context.CancelFunc
 	running  sync.Map // request id to context.CancelFunc
 }

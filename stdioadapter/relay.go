@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"net"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -72,6 +73,7 @@ func (r *relay) connect(ctx context.Context) (err error) {
 
 // forward sends the client's messages on.
 func (r *relay) forward(ctx context.Context, in io.Reader) error {
+	in = io.MultiReader(in, strings.NewReader("\n")) // the last message may lack its newline
 	for lines := control.NewLines(in, control.MaxMessage); ; {
 		switch line, err := lines.Next(); {
 		case errors.Is(err, control.ErrTooLong):

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -46,6 +47,22 @@ func TestOneCorePerStateFolder(t *testing.T) {
 	}
 	_ = first.Release()
 	serve(t, dir, http.NewServeMux())
+}
+
+func TestStateFolderIsMadePrivateUnlessShared(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it has no such modes")
+	}
+	for before, after := range map[os.FileMode]os.FileMode{0o755: 0o700, 0o777 | os.ModeSticky: 0o777} {
+		dir := t.TempDir()
+		if err := os.Chmod(dir, before); err != nil {
+			t.Fatal(err)
+		}
+		err := makePrivate(dir)
+		if info, _ := os.Stat(dir); info.Mode().Perm() != after || (err == nil) != (after == 0o700) {
+			t.Errorf("%v became %v, with %v", before, info.Mode(), err)
+		}
+	}
 }
 
 func TestRouteCarriesValuesAndFaultsAtAnyPathLength(t *testing.T) {

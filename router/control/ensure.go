@@ -70,7 +70,7 @@ func runCore(dir state.Dir) error {
 		return err
 	}
 	defer log.Close()
-	core := exec.Command(self, CoreCommand) //nolint:noctx // it must outlive every context of ours
+	core := exec.Command(self, CoreCommand)
 	core.Dir = string(dir)
 	core.Env = append(os.Environ(), "CODEHANDS_HOME="+string(dir))
 	core.Stderr = log

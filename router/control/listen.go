@@ -38,11 +38,7 @@ type Listener struct {
 
 // Listen makes this process the one core of dir, or returns ErrRunning.
 func Listen(dir state.Dir) (*Listener, error) {
-	if err := os.MkdirAll(string(dir), state.DirMode); err != nil {
-		return nil, err
-	}
-	// The folder's mode is what guards the socket, and the owner may have made the folder.
-	if err := os.Chmod(string(dir), state.DirMode); err != nil {
+	if err := makePrivate(string(dir)); err != nil {
 		return nil, err
 	}
 	lock := flock.New(dir.Path(lockName), flock.SetPermissions(state.FileMode))
@@ -56,6 +52,17 @@ func Listen(dir state.Dir) (*Listener, error) {
 		return nil, errors.Join(fmt.Errorf("opening the control socket: %w", err), lock.Unlock())
 	}
 	return &Listener{listener, lock}, nil
+}
+
+// makePrivate sets the mode that guards the socket, as the owner may have made the folder themselves.
+func makePrivate(folder string) error {
+	if err := os.MkdirAll(folder, state.DirMode); err != nil {
+		return err
+	}
+	if info, err := os.Stat(folder); err == nil && info.Mode()&fs.ModeSticky != 0 {
+		return fmt.Errorf("%s is shared with other users; set CODEHANDS_HOME to a folder of its own", folder)
+	}
+	return os.Chmod(folder, state.DirMode)
 }
 
 // Release lets another process become the core. Close only stops accepting, so
@@ -77,7 +84,8 @@ func bind(dir state.Dir) (net.Listener, error) {
 			return nil, err
 		}
 		listener.SetUnlinkOnClose(false)
-		return listener, os.Chmod(path, state.FileMode)
+		_ = os.Chmod(path, state.FileMode) // not every system gives a socket a mode
+		return listener, nil
 	})
 }
 

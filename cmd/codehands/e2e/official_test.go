@@ -78,6 +78,10 @@ func TestOfficialClientCallsEveryToolInBothProtocols(t *testing.T) {
 				for _, tool := range uncalled {
 					t.Errorf("the tour leaves out %s", tool.Name)
 				}
+				if transport == "stdio" {
+					site.MustRun("stop")
+					officialExpect(t, client.Must("request_user_input", harness.Args{"message": "Still there?"}).Text, "STILL THERE?")
+				}
 				if missing := client.Call("fs_readFile", harness.Args{"path": "missing"}); !missing.IsError || missing.Code() != "NOT_FOUND" {
 					t.Errorf("a failure came through as %s", missing.Text)
 				}

@@ -3,13 +3,11 @@ package e2e
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"net"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -321,22 +319,14 @@ func TestTransportNobodyWaitsBehindOpenPolls(t *testing.T) {
 
 func TestTransportAbandonedSessionsLeaveMemoryFlat(t *testing.T) {
 	s := newTransportSite(t, harness.Args{"rateLimit": 0})
-	residentAfter := func(handshakes int) (kB int) {
+	residentAfter := func(handshakes int) float64 {
 		for i := range handshakes {
 			s.expect("initialize", s.post(transportInitialize([]string{`{}`, `{"elicitation":{}}`}[i%2])), 200, "codehands")
 		}
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.server.PID()))
-		if errors.Is(err, os.ErrNotExist) {
-			t.Skip("measured through /proc")
-		}
-		_, rest, _ := strings.Cut(string(status), "RssAnon:")
-		if _, err := fmt.Sscan(rest, &kB); err != nil {
-			t.Fatal(err)
-		}
-		return kB
+		return s.server.Megabytes("RssAnon")
 	}
-	if warm, after := residentAfter(1000), residentAfter(5000); after > warm+8<<10 {
-		t.Errorf("5,000 handshakes took the heap from %d to %d kB", warm, after)
+	if warm, after := residentAfter(1000), residentAfter(5000); after > warm+8 {
+		t.Errorf("5,000 handshakes took the heap from %.0f to %.0f MB", warm, after)
 	}
 }
 
