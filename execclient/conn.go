@@ -44,6 +44,7 @@ type Conn struct {
 	lastID    atomic.Uint64
 	codexHome string
 	gone      <-chan struct{} // closed when a shared server's process has ended
+	orphans   chan []string   // once it has ended: the processes that were running
 	// passEnv hands the server's own variables to its processes. Inside a
 	// sandbox they name its proxy.
 	passEnv bool
@@ -59,7 +60,10 @@ type Conn struct {
 // connect shakes hands with the server at the other end of pipe, and closes
 // pipe when the connection ends.
 func connect(ctx context.Context, pipe io.ReadWriteCloser, codexHome string) (*Conn, error) {
-	c := &Conn{codexHome: codexHome, results: map[uint64][]byte{}, processes: map[string]*Process{}, bodies: map[string]*HTTPResponse{}}
+	c := &Conn{
+		codexHome: codexHome, orphans: make(chan []string, 1),
+		results: map[uint64][]byte{}, processes: map[string]*Process{}, bodies: map[string]*HTTPResponse{},
+	}
 	lines := newStream(c, pipe)
 	handler := jsonrpc2.AsyncHandler(jsonrpc2.HandlerWithError(c.answer))
 	c.rpc = jsonrpc2.NewConn(context.WithoutCancel(ctx), lines, handler, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
@@ -152,9 +156,13 @@ func (c *Conn) abandonWhenDone() {
 	processes, bodies := c.processes, c.bodies
 	c.processes, c.bodies = map[string]*Process{}, map[string]*HTTPResponse{}
 	c.mu.Unlock()
-	for _, process := range processes {
-		process.lose()
+	var orphans []string
+	for id, process := range processes {
+		if process.lose(); !process.sandbox { // a sandbox takes all that it holds with it
+			orphans = append(orphans, id)
+		}
 	}
+	c.orphans <- orphans
 	for _, response := range bodies {
 		response.finish(ErrLost)
 	}

@@ -280,6 +280,16 @@ func TestSupervisorRestartsThreeTimesThenWaitsForACall(t *testing.T) {
 	}
 }
 
+func TestARestartEndsWhatAKilledServerLeftRunning(t *testing.T) {
+	dir := tempDir(t)
+	supervisor := Supervise(Local(codextest.Install(t).Binary, dir).Start, func() {})
+	defer supervisor.Close()
+	script := `setsid flock "$1/lock" sh -c "kill -9 $PPID; sleep 600" & wait`
+	_, err := must(supervisor.Conn(t.Context())).Run(t.Context(), shell(script, dir))
+	wantCode(t, err, fault.ExecutorRestarted)
+	check(must(startServer(t).Run(t.Context(), SystemCommand("flock", "--timeout", "60", dir+"/lock", "true"))).Err())
+}
+
 func TestAFailedLaunchRepeatsItsLastWords(t *testing.T) {
 	_, err := Prefixed([]string{"env", "HOME=" + tempDir(t), "SHELL=/bin/sh"}, "/no/such/codex").Start(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "not installed there") {

@@ -49,7 +49,8 @@ type Process struct {
 	conn     *Conn
 	id       string
 	onOutput OutputFunc
-	decide   HostDecider // for a sandbox
+	sandbox  bool
+	decide   HostDecider
 
 	writing sync.Mutex // the server runs requests in any order
 
@@ -85,7 +86,7 @@ func (c *Conn) Start(ctx context.Context, command Command, onOutput OutputFunc) 
 
 func (c *Conn) start(ctx context.Context, command Command, confined confinement, onOutput OutputFunc) (*Process, error) {
 	p := &Process{
-		conn: c, id: rand.Text(), onOutput: onOutput, decide: confined.decide,
+		conn: c, id: rand.Text(), onOutput: onOutput, sandbox: confined.Sandbox != nil, decide: confined.decide,
 		exited: make(chan struct{}), closed: make(chan struct{}),
 	}
 	params := startParams{
@@ -93,7 +94,9 @@ func (c *Conn) start(ctx context.Context, command Command, confined confinement,
 		TTY: command.TTY, Stdin: command.Stdin, confinement: confined,
 	}
 	if command.InheritEnv || c.passEnv {
-		params.EnvPolicy = &envPolicy{Inherit: "all", IgnoreDefaultExcludes: true, Exclude: []string{"CODEX_HOME"}}
+		params.EnvPolicy = &envPolicy{Inherit: "all", IgnoreDefaultExcludes: true, Exclude: []string{
+			"CODEX_HOME", "npm_config_http_proxy", "NPM_CONFIG_HTTP_PROXY", // npm warns of the last two on every run
+		}}
 	}
 	c.mu.Lock()
 	c.processes[p.id] = p // output can arrive before the reply

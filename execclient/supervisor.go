@@ -23,6 +23,7 @@ type Supervisor struct {
 
 	mu       sync.Mutex
 	current  *attempt
+	last     *Conn // the latest server that did start
 	failures int
 	fault    error
 }
@@ -70,6 +71,12 @@ func (s *Supervisor) run(a *attempt) {
 	}
 	s.mu.Lock()
 	s.fault = a.err
+	if a.err == nil {
+		if s.last != nil {
+			go a.conn.endOrphansOf(s.life, s.last)
+		}
+		s.last = a.conn
+	}
 	s.mu.Unlock()
 	close(a.settled)
 	if a.err != nil {

@@ -16,11 +16,21 @@ var terminateScript string
 
 // Terminate ends the process and everything it started, even after it has exited.
 func (p *Process) Terminate(ctx context.Context) error {
-	if p.conn.Info.System != policy.Windows { // there the server's job object holds the whole tree
-		// Even if this cannot start, the process group still ends below.
-		_, _ = p.conn.Run(ctx, SystemCommand("sh", "-c", terminateScript, "sh", markVariable+"="+p.id))
-	}
+	p.conn.endMarked(ctx, p.id) // even if that cannot start, the process group still ends
 	return p.conn.call(ctx, "process/terminate", processParams{ID: p.id}, nil)
+}
+
+func (c *Conn) endMarked(ctx context.Context, id string) {
+	if c.Info.System != policy.Windows { // there the server's job object holds the whole tree
+		_, _ = c.Run(ctx, SystemCommand("sh", "-c", terminateScript, "sh", markVariable+"="+id))
+	}
+}
+
+// endOrphansOf ends what the processes of a server that was killed left running.
+func (c *Conn) endOrphansOf(ctx context.Context, dead *Conn) {
+	for _, id := range <-dead.orphans {
+		c.endMarked(ctx, id)
+	}
 }
 
 // kill ends the process group, for callers that have nobody to report to.

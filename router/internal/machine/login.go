@@ -144,7 +144,7 @@ func (s *survey) ask(ctx context.Context, login *Login, dir string, argv ...stri
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	offline := policy.Env{"PATH": login.TrustedPath, "COREPACK_ENABLE_NETWORK": "0", "NO_UPDATE_NOTIFIER": "1", "npm_config_update_notifier": "false"}
+	offline := policy.Env{"PATH": login.TrustedPath, "COREPACK_ENABLE_NETWORK": "0", "npm_config_update_notifier": "false", "npm_config_logs_max": "0"}
 	output, _ := s.conn.Run(ctx, execclient.Command{Argv: append([]string{program}, argv[1:]...), Dir: dir, Env: login.Env.With(offline)})
 	return strings.TrimSpace(string(output.Stdout)), true
 }
