@@ -51,13 +51,18 @@ func DiffHeader(oldPath, newPath string) string {
 }
 
 func headerName(side, path string) string {
-	switch {
-	case path == "":
-		return "/dev/null"
-	case strings.ContainsFunc(path, func(r rune) bool { return r < ' ' || r == '"' }):
-		return strconv.Quote(side + path)
+	if path == "" {
+		return noFile
 	}
-	return side + path
+	return QuotePath(side + path)
+}
+
+// QuotePath writes a path as a diff's header needs it.
+func QuotePath(path string) string {
+	if strings.ContainsFunc(path, func(r rune) bool { return r < ' ' || r == '"' }) {
+		return strconv.Quote(path)
+	}
+	return path
 }
 
 // sharedEdges returns how many bytes of whole lines at each end are the same

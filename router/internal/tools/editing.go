@@ -12,7 +12,7 @@ import (
 )
 
 func editingTools() []*toolkit.Tool {
-	return []*toolkit.Tool{fsEdit(), fsApplyPatch(), viewImage()}
+	return []*toolkit.Tool{fsEdit(), fsApplyPatch(), repoQuery(), viewImage()}
 }
 
 // draft is a file's text as a model sees it: decoded, and with placeholders

@@ -1,0 +1,34 @@
+package gate
+
+import (
+	"context"
+
+	"codehands/policy"
+)
+
+// Sandboxed reports whether inspections run in a sandbox.
+func (w *Workspace) Sandboxed(ctx context.Context) (bool, error) {
+	return inSandbox(ctx, w, func(l *lease) (bool, error) { return l.sandbox != nil, nil })
+}
+
+// Hides reports whether a workspace-relative path that an inspection printed
+// is one that no tool may show. Only a sandbox keeps an inspection from seeing it.
+func (w *Workspace) Hides(rel string) bool {
+	if !w.holdsPrivateFolder() {
+		return false
+	}
+	_, refusal := w.scope.Check(w.Root()+"/"+rel, policy.Read, func(string) (*policy.Link, error) { return nil, nil })
+	return refusal != nil
+}
+
+func (w *Workspace) holdsPrivateFolder() bool {
+	for _, private := range w.scope.Private {
+		if w.System().Contains(w.Root(), private) {
+			return true
+		}
+	}
+	return false
+}
+
+// ChangeCount grows with every write and command in the workspace.
+func (w *Workspace) ChangeCount() int64 { return int64(w.site.changes.Load()) }

@@ -1,0 +1,67 @@
+package repo
+
+import (
+	"path"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"codehands/policy/fault"
+)
+
+const (
+	maxGlobAlternatives = 256
+	maxGlobStars        = 12
+)
+
+// glob chooses files. One with no slash matches a name at any depth. The zero value matches all.
+type glob struct {
+	pattern  string
+	negated  bool
+	anyDepth bool
+}
+
+func parseGlob(text string) (glob, error) {
+	var g glob
+	text, g.negated = strings.CutPrefix(text, "!")
+	if strings.HasSuffix(text, "/") {
+		text += "**"
+	}
+	g.anyDepth = !strings.Contains(text, "/")
+	g.pattern = strings.TrimPrefix(strings.TrimPrefix(text, "./"), "/")
+	alternatives := 1
+	for _, group := range strings.Split(text, "{")[1:] {
+		alternatives = min(alternatives*(strings.Count(group, ",")+1), maxGlobAlternatives+1)
+	}
+	if alternatives > maxGlobAlternatives || strings.Count(text, "*") > maxGlobStars*max(strings.Count(text, ","), 1) {
+		return g, fault.New(fault.InvalidArgument, "the glob has over %d alternatives or %d stars; simplify it", maxGlobAlternatives, maxGlobStars)
+	}
+	if !doublestar.ValidatePattern(g.pattern) {
+		return g, fault.New(fault.InvalidArgument, "%q is not a valid glob; close each [ and {, as in src/**/*.{ts,tsx}", text)
+	}
+	return g, nil
+}
+
+// matches takes a pattern with a slash as relative to the workspace or to dir.
+func (g glob) matches(dir, rel string) bool {
+	switch {
+	case g.pattern == "":
+		return true
+	case g.anyDepth:
+		return doublestar.MatchUnvalidated(g.pattern, path.Base(rel)) != g.negated
+	}
+	inner, nested := strings.CutPrefix(rel, dir+"/")
+	return (doublestar.MatchUnvalidated(g.pattern, rel) || nested && doublestar.MatchUnvalidated(g.pattern, inner)) != g.negated
+}
+
+// flags spare rg the files whose names cannot match. They use a file type,
+// because rg's own --glob would override the ignore files.
+func (g glob) flags() []string {
+	name := path.Base(g.pattern)
+	if g.pattern == "" || g.negated || strings.ContainsAny(name, `:[\`) || strings.Contains(name, "**") ||
+		strings.Count(name, "{") > 1 || strings.Count(name, "{") != strings.Count(name, "}") ||
+		strings.Index(name, "}") < strings.Index(name, "{") || strings.Contains(name, "{,") || strings.Contains(name, ",}") {
+		return nil
+	}
+	return []string{"--type-add=wanted:" + name, "--type=wanted"}
+}

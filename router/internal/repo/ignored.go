@@ -1,0 +1,163 @@
+package repo
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"codehands/policy"
+	"codehands/router/internal/gate"
+)
+
+const (
+	maxSkipped      = 200_000
+	maxSkippedNamed = 5
+)
+
+// Skipped is what a folder's ignore files leave out, with dependency folders and .git.
+type Skipped struct {
+	paths map[string]bool
+}
+
+// Has reports whether a workspace-relative path is left out. What is inside one is not listed again.
+func (s Skipped) Has(rel string) bool { return s.paths[rel] || path.Base(rel) == ".git" }
+
+// Note tells a model what was left out, or is empty.
+func (s Skipped) Note() string {
+	if len(s.paths) == 0 {
+		return ""
+	}
+	names := slices.SortedFunc(maps.Keys(s.paths), func(a, b string) int {
+		return cmp.Or(strings.Count(a, "/")-strings.Count(b, "/"), rank(a)-rank(b), strings.Compare(a, b))
+	})
+	list := strings.Join(names[:min(len(names), maxSkippedNamed)], ", ")
+	if len(names) > maxSkippedNamed {
+		list += fmt.Sprintf(" and %d more", len(names)-maxSkippedNamed)
+	}
+	return "Skipped as ignored: " + list + ". Pass one as path, or includeIgnored:true."
+}
+
+// rank puts dependency folders first among the names in a note.
+func rank(rel string) int {
+	if inDependencyFolder(rel) {
+		return 0
+	}
+	return 1
+}
+
+func inDependencyFolder(rel string) bool {
+	return slices.ContainsFunc(strings.Split(rel, "/"), func(name string) bool { return slices.Contains(dependencyFolders(), name) })
+}
+
+// Ignored returns what is left out under dir, down to maxDepth levels or, for
+// 0, all of them. A folder that is itself ignored was asked for by name, so nothing in it is.
+func Ignored(ctx context.Context, workspace *gate.Workspace, dir policy.Path, maxDepth int) (Skipped, error) {
+	q, err := Query{Workspace: workspace, Path: dir, Metadata: gate.Metadata{IsDirectory: true}}.reachingIn(ctx)
+	if err != nil || q.IncludeIgnored {
+		return Skipped{}, err
+	}
+	r, err := newRipgrep(ctx, q)
+	if err != nil {
+		return Skipped{}, err
+	}
+	return r.skipped(ctx, maxDepth)
+}
+
+// reachingIn returns the query with IncludeIgnored set if its folder is itself ignored.
+func (q Query) reachingIn(ctx context.Context) (Query, error) {
+	if q.IncludeIgnored || q.Path.Rel() == "." {
+		return q, nil
+	}
+	if q.IncludeIgnored = !q.Metadata.IsDirectory || inDependencyFolder(q.Path.Rel()); q.IncludeIgnored {
+		return q, nil
+	}
+	// Asking about a name inside covers both "build/" and "build/*".
+	inspection := gitInspection(q.Path, nil, "check-ignore", "--quiet", "--no-index", "any-file")
+	exit, err := q.Workspace.Inspect(ctx, inspection, io.Discard)
+	q.IncludeIgnored = err == nil && exit.Code == 0
+	return q, ctx.Err()
+}
+
+// skipped reads rg's debug log, the only place where it says what it ignores.
+func (r *ripgrep) skipped(ctx context.Context, maxDepth int) (Skipped, error) {
+	flags := []string{"--files", "--debug"}
+	if maxDepth > 0 {
+		flags = append(flags, "--max-depth="+strconv.Itoa(maxDepth))
+	}
+	skipped := Skipped{map[string]bool{}}
+	everyName := ripgrep{Query: r.Query, root: r.root, selection: r.selection}
+	inspection := everyName.inspection(flags)
+	inspection.Stderr = each('\n', func(line []byte) {
+		if rel, ok := ignoredPath(line); ok && path.Base(rel) != ".git" && len(skipped.paths) < maxSkipped && !r.Workspace.Hides(rel) {
+			skipped.paths[rel] = true
+		}
+	})
+	_, err := r.Workspace.Inspect(ctx, inspection, io.Discard)
+	return skipped, err
+}
+
+func ignoredPath(logLine []byte) (string, bool) {
+	_, rest, _ := bytes.Cut(logLine, []byte(": ignoring ."))
+	name, _, ok := bytes.Cut(rest, []byte(": Ignore(IgnoreMatch("))
+	if !ok || len(name) < 2 {
+		return "", false
+	}
+	if bytes.Contains(logLine, []byte(`\walk.rs:`)) { // rg runs on Windows
+		name = bytes.ReplaceAll(name, []byte(`\`), []byte("/"))
+	}
+	return string(name[1:]), true
+}
+
+// SkipNotes remembers what recent searches skipped. Finding that out walks the
+// whole folder again, which would add a quarter to each search. Only the note
+// can be out of date, never the matches. The zero value is ready to use.
+type SkipNotes struct {
+	mu     sync.Mutex
+	recent map[skipKey]string
+}
+
+// skipKey changes with every write or command, with the folder's own entries, and twice a minute.
+type skipKey struct {
+	workspace, dir            string
+	changes, modified, period int64
+}
+
+// start finds the note while the search runs, and returns a function that waits for it.
+func (n *SkipNotes) start(ctx context.Context, r *ripgrep) (wait func() string) {
+	const period, capacity = 30, 64
+	key := skipKey{r.Workspace.Settings().Name, r.Path.String(), r.Workspace.ChangeCount(), r.Metadata.ModifiedAtMs, time.Now().Unix() / period}
+	n.mu.Lock()
+	note, known := n.recent[key]
+	n.mu.Unlock()
+	var finding sync.WaitGroup
+	if !known && !r.IncludeIgnored {
+		finding.Go(func() {
+			skipped, err := r.skipped(ctx, 0)
+			if err != nil {
+				return // the search fails in the same way
+			}
+			note = skipped.Note()
+			n.mu.Lock()
+			defer n.mu.Unlock()
+			if n.recent == nil || len(n.recent) == capacity {
+				n.recent = map[skipKey]string{}
+			}
+			n.recent[key] = note
+		})
+	}
+	return func() string {
+		if finding.Wait(); r.IncludeIgnored {
+			return ""
+		}
+		return note
+	}
+}

@@ -1,0 +1,228 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"codehands/patchhelper"
+	"codehands/policy/fault"
+	"codehands/router/internal/gate"
+	"codehands/router/internal/notes"
+	"codehands/router/internal/secrets"
+	"codehands/router/internal/skills"
+	"codehands/router/internal/window"
+)
+
+const (
+	recentCommits        = 8
+	maxSubjectBytes      = 160
+	maxTopLevel          = 200
+	maxInstructionsChars = 16_000
+	maxReadmeChars       = 2_000
+)
+
+// Overview is what a newcomer to a folder asks first.
+type Overview struct {
+	Branch           string         `json:"branch,omitzero" doc:"Absent outside git"`
+	FileCount        *int           `json:"fileCount,omitzero" doc:"Files that are not ignored"`
+	ChangedFileCount *int           `json:"changedFileCount,omitzero"`
+	Status           []FileStatus   `json:"status,omitzero"`
+	TopLevel         []Name         `json:"topLevel,omitzero"`
+	RecentCommits    []Commit       `json:"recentCommits,omitempty"`
+	InstructionsFile string         `json:"instructionsFile,omitzero"`
+	Instructions     string         `json:"instructions,omitzero" doc:"AGENTS.md or CLAUDE.md, else the README's opening"`
+	Skills           []skills.Skill `json:"skills,omitempty"`
+	Notes            []notes.Note   `json:"notes,omitempty" doc:"Open task notes"`
+}
+
+// Name is an entry of the folder.
+type Name struct {
+	Name string `json:"name"`
+	Type string `json:"type" enum:"file,directory"`
+}
+
+func (n Name) weight() int { return window.Weight(n.Name) + len(`{"name":"","type":"directory"},`) }
+
+// Commit is a line of the log.
+type Commit struct {
+	Hash    string `json:"hash"`
+	Date    string `json:"date"`
+	Subject string `json:"subject"`
+}
+
+// survey gathers an overview's parts, all at once.
+type survey struct {
+	Query
+	Overview
+	status       status
+	instructions window.Page
+	gitFault     error // why there is no status, if that needs saying
+}
+
+// Overview describes a folder. The page is of its status.
+func (q Query) Overview(ctx context.Context) (Overview, Page, error) {
+	if err := q.requireFolder(); err != nil {
+		return Overview{}, Page{}, err
+	}
+	s := survey{Query: q}
+	var group errgroup.Group
+	group.Go(func() error { return s.readFiles(ctx) })
+	group.Go(func() error { return s.readTopLevel(ctx) })
+	group.Go(func() (err error) {
+		s.Skills = q.Workspace.Skills(ctx)
+		s.Notes, err = q.Workspace.Notes(false)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return Overview{}, Page{}, err
+	}
+	page := s.cut()
+	return s.Overview, page, nil
+}
+
+func (s *survey) readFiles(ctx context.Context) error {
+	err := s.readRepository(ctx)
+	if err == nil || ctx.Err() != nil {
+		return err
+	}
+	if s.status, s.RecentCommits = (status{}), nil; !errors.Is(err, errNoRepository) {
+		s.gitFault = err
+	}
+	r, err := newRipgrep(ctx, s.Query)
+	if err != nil {
+		return err
+	}
+	s.FileCount = new(0)
+	return r.list(ctx, []string{"--files"}, func(string) { *s.FileCount++ })
+}
+
+func (s *survey) readRepository(ctx context.Context) error {
+	g, err := newGit(ctx, s.Query)
+	if err != nil {
+		return err
+	}
+	var indexed int
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		if indexed, err = g.countIndexed(ctx); err == nil {
+			s.RecentCommits = g.log(ctx)
+		}
+		return err
+	})
+	s.status, err = g.status(ctx)
+	if countErr := group.Wait(); err == nil {
+		err = countErr
+	}
+	s.Branch, s.FileCount = s.status.branch, new(indexed+s.status.unlisted)
+	return err
+}
+
+// countIndexed counts the files at the index's stage 0, which is all but those with conflicts.
+func (g *git) countIndexed(ctx context.Context) (count int, err error) {
+	err = g.run(ctx, each('\n', func(stage []byte) {
+		if string(stage) == "0" {
+			count++
+		}
+	}), "ls-files", "--format=%(stage)")
+	if !fault.Is(err, GitFailed) {
+		return count, err
+	}
+	// Before 2.38 git cannot leave out the names, which are most of the cost.
+	err = g.run(ctx, each(0, func(entry []byte) {
+		if head, _, _ := bytes.Cut(entry, []byte("\t")); bytes.HasSuffix(head, []byte(" 0")) {
+			count++
+		}
+	}), "ls-files", "--stage", "--abbrev=4", "-z")
+	return count, err
+}
+
+// log returns the newest commits. A repository that has none yet makes git fail.
+func (g *git) log(ctx context.Context) (commits []Commit) {
+	_ = g.run(ctx, each(0, func(record []byte) {
+		if fields := strings.SplitN(string(record), " ", 3); len(fields) == 3 {
+			commits = append(commits, Commit{fields[0], fields[1], fields[2]})
+		}
+	}), "log", "-z", "--max-count="+strconv.Itoa(recentCommits), "--no-mailmap", "--date=short", "--format=%h %ad %s")
+	masker := g.Workspace.Masker()
+	for i, commit := range commits {
+		commits[i].Subject = patchhelper.Clip(masker.MaskString(commit.Subject), 0, maxSubjectBytes)
+	}
+	return commits
+}
+
+func (s *survey) readTopLevel(ctx context.Context) error {
+	_, entries, err := s.Workspace.List(ctx, s.Path.String())
+	s.TopLevel = []Name{}
+	for _, entry := range entries {
+		switch {
+		case entry.Name == ".git" || s.Workspace.Hides(path.Join(s.Path.Rel(), entry.Name)):
+		case entry.IsDirectory:
+			s.TopLevel = append(s.TopLevel, Name{entry.Name, gate.KindDirectory})
+		default:
+			s.TopLevel = append(s.TopLevel, Name{entry.Name, gate.KindFile})
+		}
+	}
+	for _, wanted := range []string{"AGENTS.md", "CLAUDE.md", "README.md", "README", "README.rst", "README.txt"} {
+		i := slices.IndexFunc(s.TopLevel, func(n Name) bool { return n.Type == gate.KindFile && strings.EqualFold(n.Name, wanted) })
+		if i >= 0 && s.readInstructions(ctx, s.TopLevel[i].Name) {
+			break
+		}
+	}
+	return err
+}
+
+// readInstructions reports whether the file holds any text that may be read.
+func (s *survey) readInstructions(ctx context.Context, name string) bool {
+	file := excerpts{query: s.Query, rel: path.Join(s.Path.Rel(), name)}
+	defer file.close()
+	if !file.open(ctx) || file.text.Encoding.IsBinary(file.text.Head) {
+		return false
+	}
+	view := window.View{MaxChars: maxInstructionsChars, Margin: secrets.Margin, Claim: func(want int) int { return want }}
+	view.Mask = func(text []byte, from, to int) []byte {
+		return s.Workspace.Masker().MaskWindow(text, from, to, file.file.Path.String())
+	}
+	if strings.HasPrefix(strings.ToUpper(name), "README") {
+		view.MaxChars = maxReadmeChars
+	}
+	page, err := file.text.Lines(1, 0, false, view)
+	if err != nil || strings.TrimSpace(page.Content) == "" {
+		return false
+	}
+	s.InstructionsFile, s.instructions = file.rel, page
+	return true
+}
+
+// cut fits the overview into the response and says what it left out.
+func (s *survey) cut() (page Page) {
+	files, names := part(s.Query, s.status.files), s.TopLevel[:min(len(s.TopLevel), maxTopLevel)]
+	lines := slices.Collect(strings.Lines(s.instructions.Content))
+	want := weighAll(files, FileStatus.weight) + weighAll(names, Name.weight) + window.Weight(s.instructions.Content)
+	room, parts := budget{s.Claim(want)}, 1
+	if room.left < want {
+		parts = 2
+	}
+	shown, next := window.List(lines, 0, room.take(parts), window.Weight[string])
+	if s.Instructions = strings.Join(shown, ""); next > 0 || len(lines) > 0 && !s.instructions.EOF {
+		page.note("%s goes on; fs_readFile from line %d has the rest.", s.InstructionsFile, strings.Count(s.Instructions, "\n")+1)
+	}
+	if names, _ = window.List(names, 0, room.take(parts), Name.weight); len(names) < len(s.TopLevel) {
+		page.note("topLevel shows %d of %d entries; fs_readDirectory has all.", len(names), len(s.TopLevel))
+		s.TopLevel = names
+	}
+	s.Claim = room.take(1)
+	s.Status, page.NextOffset = fit(s.Query, files, len(s.status.files), FileStatus.weight)
+	page.Total, s.ChangedFileCount = s.status.changed, new(s.status.changed)
+	s.status.addNotes(&page)
+	if s.gitFault != nil {
+		page.note("No branch or status: %v.", s.gitFault)
+	}
+	return page
+}
