@@ -6,14 +6,9 @@ import (
 	"codehands/router/approval"
 )
 
-type approvalPage struct {
-	approval.Approval
-	Problem string
-}
-
 func (s *Server) showApproval(w http.ResponseWriter, r *http.Request) {
 	if asked, found := s.findApproval(w, r); found {
-		render(w, http.StatusOK, "approval", approvalPage{asked, s.missingPassphrase()})
+		render(w, http.StatusOK, approvalView(asked, s.missingPassphrase()))
 	}
 }
 
@@ -25,14 +20,14 @@ func (s *Server) answerApproval(w http.ResponseWriter, r *http.Request) {
 	answer := approval.Answer(r.PostFormValue("answer"))
 	if answer != approval.No { // saying no grants nothing, so it needs only the link
 		if failed := s.checkOwner(w, r, s.approvalGuesses); failed != nil {
-			render(w, failed.status, "approval", approvalPage{asked, failed.message})
+			render(w, failed.status, approvalView(asked, failed.message))
 			return
 		}
 	}
 	_, err := s.options.Approvals.Answer(asked.ID, answer)
 	switch {
 	case err != nil:
-		render(w, http.StatusConflict, "approval", approvalPage{asked, err.Error()})
+		render(w, http.StatusConflict, approvalView(asked, err.Error()))
 	case answer == approval.No:
 		showNotice(w, http.StatusOK, "Denied", "it will not happen. You can close this page")
 	case answer == approval.Always:

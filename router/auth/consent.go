@@ -5,39 +5,20 @@ import (
 	"net/url"
 
 	"codehands/router/approval"
-	"codehands/router/inert"
 )
-
-type consentPage struct {
-	Name     string
-	Origin   string
-	Local    bool // the client is a program on the device that shows the page
-	Ticket   approval.Ticket
-	ReadOnly bool
-	Problem  string
-}
 
 func (s *Server) showConsent(w http.ResponseWriter, r *http.Request) {
 	if asked, valid := s.readAuthorization(w, r); valid {
-		s.renderConsent(w, r, asked, nil)
+		s.renderConsent(w, r, asked, http.StatusOK, s.missingPassphrase())
 	}
 }
 
-func (s *Server) renderConsent(w http.ResponseWriter, r *http.Request, asked authorization, failed *setback) {
-	page := consentPage{
-		Name:     inert.Exact(asked.name),
-		Origin:   asked.redirect.origin(),
-		Local:    asked.redirect.parsed.Scheme != "https",
-		Ticket:   s.options.Approvals.AskConsent(r.PostFormValue("key"), asked.question()),
-		ReadOnly: r.PostFormValue("access") == string(approval.ReadOnly),
-		Problem:  s.missingPassphrase(),
-	}
-	status := http.StatusOK
-	if failed != nil {
-		status, page.Problem = failed.status, failed.message
-	}
-	render(w, status, "consent", page)
+func (s *Server) renderConsent(w http.ResponseWriter, r *http.Request, asked authorization, status int, problem string) {
+	ticket := s.options.Approvals.AskConsent(r.PostFormValue("key"), asked.question())
+	render(w, status, consentView(asked, ticket, choseReadOnly(r), problem))
 }
+
+func choseReadOnly(r *http.Request) bool { return r.PostFormValue("access") == "read-only" }
 
 func (s *Server) answerConsent(w http.ResponseWriter, r *http.Request) {
 	asked, valid := s.readAuthorization(w, r)
@@ -46,7 +27,7 @@ func (s *Server) answerConsent(w http.ResponseWriter, r *http.Request) {
 	}
 	answer, failed := s.consentAnswer(w, r, asked)
 	if failed != nil {
-		s.renderConsent(w, r, asked, failed)
+		s.renderConsent(w, r, asked, failed.status, failed.message)
 		return
 	}
 	s.options.Approvals.WithdrawConsent(r.PostFormValue("key"))
@@ -55,7 +36,7 @@ func (s *Server) answerConsent(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// Whichever of the page and the terminal grants less decides.
-	readOnly := answer == approval.ReadOnly || r.PostFormValue("access") == string(approval.ReadOnly)
+	readOnly := answer == approval.ReadOnly || choseReadOnly(r)
 	asked.respond(w, url.Values{"code": {s.codes.issue(asked, readOnly)}})
 }
 

@@ -1,40 +1,13 @@
 package auth
 
 import (
-	"crypto/rand"
-	_ "embed"
+	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
-	"html/template"
+	"io"
 	"net/http"
 	"strings"
-	"sync"
-
-	"codehands/router/approval"
 )
-
-//go:embed pages.html
-var pagesSource string
-
-var pages = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{
-		"lines":    approval.Lines,
-		"sentence": sentence,
-	}).Parse(pagesSource))
-})
-
-// span is a stretch of a sentence: plain words, or a command that stood in backquotes.
-type span struct {
-	Text    string
-	Command bool
-}
-
-// sentence prepares the text of an error for a page.
-func sentence(text string) (spans []span) {
-	for i, part := range strings.Split(strings.ToUpper(text[:1])+text[1:]+".", "`") {
-		spans = append(spans, span{part, i%2 == 1})
-	}
-	return spans
-}
 
 // forBrowsers gives a page its defences: no framing, no caching, no leak of its
 // URL, and no form posted from another site.
@@ -58,20 +31,23 @@ func forBrowsers(handler http.HandlerFunc) http.Handler {
 	}), maxBody)
 }
 
-func render(w http.ResponseWriter, status int, name string, page any) {
-	nonce := rand.Text()
+func render(w http.ResponseWriter, status int, body markup) {
 	// There is no form-action: Chromium applies it to every redirect that follows
 	// the post, and the client decides where those lead.
 	w.Header().Set("Content-Security-Policy", fmt.Sprintf(
-		"default-src 'none'; style-src 'nonce-%[1]s'; script-src 'nonce-%[1]s'; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'", nonce))
+		"default-src 'none'; style-src %s; script-src %s; connect-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+		sourceHash(style), sourceHash(consentScript)))
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_ = pages().ExecuteTemplate(w, name, struct { // fails only if the browser has gone
-		Nonce string
-		Page  any
-	}{nonce, page})
+	_, _ = io.WriteString(w, string(pageView(body)))
+}
+
+// sourceHash names an inline style or script as a browser sees it, which is without carriage returns.
+func sourceHash(source string) string {
+	sum := sha256.Sum256([]byte(strings.ReplaceAll(source, "\r", "")))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
 func showNotice(w http.ResponseWriter, status int, title, text string) {
-	render(w, status, "notice", struct{ Title, Text string }{title, text})
+	render(w, status, noticeView(title, text))
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"time"
@@ -20,7 +21,7 @@ type child struct {
 	program string
 	install string // where to get it
 	args    []string
-	env     []string // nil for ours
+	env     []string
 	// read interprets one line of the log.
 	read func(line string) news
 }
@@ -32,19 +33,21 @@ type news struct {
 	trouble   string
 }
 
-func (c child) provider() (provider, error) {
-	if _, err := exec.LookPath(c.program); err != nil {
-		return nil, fmt.Errorf("%s is not on PATH; install it from %s, or use --tunnel tailscale, which is built in", c.program, c.install)
+func (c child) provider(searchPath string) (provider, error) {
+	for _, folder := range filepath.SplitList(searchPath) {
+		if path, err := exec.LookPath(filepath.Join(folder, c.program)); err == nil && filepath.IsAbs(folder) {
+			return func(ctx context.Context, report func(Status)) error { return c.run(ctx, path, report) }, nil
+		}
 	}
-	return c.run, nil
+	return nil, fmt.Errorf("%s is not on PATH; install it from %s, or use --tunnel tailscale, which is built in", c.program, c.install)
 }
 
-func (c child) run(ctx context.Context, report func(Status)) error {
+func (c child) run(ctx context.Context, path string, report func(Status)) error {
 	// Linux ties the child's life to the thread that started it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	log, output := io.Pipe()
-	command := exec.CommandContext(ctx, c.program, c.args...)
+	command := exec.CommandContext(ctx, path, c.args...)
 	command.Env, command.Stdout, command.Stderr = c.env, output, output
 	command.SysProcAttr = dyingWithParent()
 	command.WaitDelay = time.Second

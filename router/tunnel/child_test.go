@@ -49,8 +49,8 @@ func startStandIn(t *testing.T, settings config.Tunnel, script string) standIn {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("PATH", folder+":"+os.Getenv("PATH"))
-	s.Tunnel, err = Start(Options{Settings: settings, LocalURL: "http://127.0.0.1:3100", Changed: func(status Status) { s.statuses <- status }})
+	env := []string{"PATH=" + folder + ":" + os.Getenv("PATH"), "http_proxy=http://proxy.example", "HTTPS_PROXY=http://proxy.example"}
+	s.Tunnel, err = Start(Options{Settings: settings, Env: env, LocalURL: "http://127.0.0.1:3100", Changed: func(status Status) { s.statuses <- status }})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,8 +104,6 @@ func TestAChildIsRestartedAndEndedWithTheTunnel(t *testing.T) {
 }
 
 func TestAddressesAndArguments(t *testing.T) {
-	t.Setenv("http_proxy", "http://proxy.example")
-	t.Setenv("HTTPS_PROXY", "http://proxy.example")
 	for _, c := range []struct {
 		settings          config.Tunnel
 		script, url, args string

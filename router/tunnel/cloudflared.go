@@ -9,6 +9,7 @@ func cloudflared(options Options) child {
 		program: "cloudflared",
 		install: "https://github.com/cloudflare/cloudflared/releases",
 		args:    append([]string{"tunnel", "--no-autoupdate", "--url", options.LocalURL}, options.Settings.Args...),
+		env:     options.Env,
 		read: func(line string) news {
 			said := readCloudflared(line)
 			if said.connected && len(options.Settings.Args) > 0 && options.Settings.Hostname != "" {

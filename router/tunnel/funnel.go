@@ -7,6 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -25,6 +28,10 @@ const (
 	setupPoll       = 250 * time.Millisecond
 	servingPoll     = 15 * time.Second
 	adminConsole    = "https://login.tailscale.com/admin"
+
+	// On Linux, WireGuard reserves 35 MB of packet buffers and touches few of them.
+	// The collector would let as much garbage pile up; this keeps it to the usual 4 MB.
+	funnelGCPercent = 10
 )
 
 // funnel joins the owner's tailnet as a node of its own. The node's key is kept
@@ -36,9 +43,13 @@ func funnel(options Options) (provider, error) {
 	envknob.SetNoLogsNoSupport()
 	envknob.Setenv("TS_DISABLE_PORTMAPPER", "true") // Funnel needs no port opened on the owner's router
 	return func(ctx context.Context, report func(Status)) error {
+		if runtime.GOOS == "linux" && os.Getenv("GOGC") == "" {
+			defer debug.SetGCPercent(debug.SetGCPercent(funnelGCPercent))
+		}
 		server := &tsnet.Server{
 			Dir:      options.State.Path("tailscale"),
 			Hostname: cmp.Or(options.Settings.Hostname, defaultNodeName),
+			AuthKey:  options.getenv("TS_AUTHKEY"),
 			UserLogf: logger.Discard,
 		}
 		client, err := server.LocalClient()

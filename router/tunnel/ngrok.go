@@ -2,7 +2,6 @@ package tunnel
 
 import (
 	"encoding/json"
-	"os"
 	"slices"
 	"strings"
 )
@@ -17,7 +16,7 @@ func ngrok(options Options) child {
 		program: "ngrok",
 		install: "https://ngrok.com/download",
 		args:    append(args, options.Settings.Args...),
-		env:     slices.DeleteFunc(os.Environ(), namesProxy), // the free plan refuses to start with one
+		env:     slices.DeleteFunc(slices.Clone(options.Env), namesProxy), // the free plan refuses to start with one
 		read:    readNgrok,
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"os"
+	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,12 +25,23 @@ const (
 type Options struct {
 	Settings config.Tunnel
 	State    state.Dir
+	// Env is the environment of the command that asked for the tunnel; nil for this process's.
+	Env []string
 	// LocalURL is the origin to which a child forwards requests.
 	LocalURL string
 	// Serve answers Funnel's connections until the listener is closed.
 	Serve func(net.Listener) error
 	// Changed, if set, is told of each new status, one at a time.
 	Changed func(Status)
+}
+
+func (o Options) getenv(name string) (value string) {
+	for _, variable := range o.Env {
+		if key, set, _ := strings.Cut(variable, "="); strings.EqualFold(key, name) && (key == name || runtime.GOOS == "windows") {
+			value = set
+		}
+	}
+	return value
 }
 
 // Status is how the tunnel is doing.
@@ -53,6 +67,9 @@ type Tunnel struct {
 
 // Start opens the tunnel in the background. It fails only for what no retry can mend.
 func Start(options Options) (*Tunnel, error) {
+	if options.Env == nil {
+		options.Env = os.Environ()
+	}
 	hold, err := providerFor(options)
 	if err != nil {
 		return nil, err
@@ -69,9 +86,9 @@ func providerFor(options Options) (provider, error) {
 	case "tailscale":
 		return funnel(options)
 	case "cloudflared":
-		return cloudflared(options).provider()
+		return cloudflared(options).provider(options.getenv("PATH"))
 	case "ngrok":
-		return ngrok(options).provider()
+		return ngrok(options).provider(options.getenv("PATH"))
 	}
 	return nil, fmt.Errorf("%q is not a tunnel that CodeHands can open; use tailscale, cloudflared or ngrok, or run your own and set publicUrl", options.Settings.Provider)
 }

@@ -3,11 +3,9 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -70,9 +68,9 @@ func TestConnectorsThroughFunnel(t *testing.T) {
 	for range 500 {
 		oauthCanRead(t, client)
 	}
-	status := string(tailnetMust(os.ReadFile(fmt.Sprintf("/proc/%d/status", server.PID()))))
-	megabytes := float64(tailnetMust(strconv.Atoi(regexp.MustCompile(`VmRSS:\s+(\d+)`).FindStringSubmatch(status)[1]))) / 1024
-	if t.Logf("RSS while serving Funnel: %.1f MB", megabytes); megabytes >= 45 {
-		t.Errorf("want under 45 MB:\n%s", status)
+	megabytes := server.Megabytes("VmRSS")
+	t.Logf("RSS while serving Funnel: %.1f MB, of which %.1f MB are the program file's pages", megabytes, server.Megabytes("RssFile"))
+	if megabytes >= 45 {
+		t.Error("want under 45 MB")
 	}
 }
