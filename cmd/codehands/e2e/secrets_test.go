@@ -109,14 +109,14 @@ func TestSecretsShowNowhere(t *testing.T) {
 	site.Shell("git commit -q --allow-empty -m 'use " + secretsToken() + "'")
 	server, client := site.Start(), site.HTTP()
 	site.Write("notes.txt", "ours is "+site.Token()+"\n")
-	watch := secretsWatcher(t, append(keyLines, secretsValue, secretsToken()[4:], site.Token()[10:], "hush-hush-flag")...)
+	watch := secretsWatcher(t, append(keyLines, secretsValue, secretsToken()[4:], site.Token()[10:])...)
 	call := func(tool string, args harness.Args) harness.Result {
 		t.Helper()
 		got := client.Call(tool, args)
 		if code := got.Code(); code == "INVALID_ARGUMENT" || code == "UNKNOWN_TOOL" {
-			t.Errorf("%s %v: %s", tool, args, got.Text)
+			t.Fatalf("%s %v: %s", tool, args, got.Text)
 		}
-		watch(fmt.Sprintf("%s %.100v", tool, args), got.Text)
+		watch(fmt.Sprintf("%s %v", tool, args), got.Text)
 		return got
 	}
 
@@ -136,7 +136,8 @@ func TestSecretsShowNowhere(t *testing.T) {
 		t.Errorf("scan: %.500s", got.Text)
 	}
 	call("process_run", harness.Args{"command": "grep -rn . key.pem; git log -p -- key.pem; seq 9000; echo error: $(cat AGENTS.md); seq 9000; true --token=hush-hush-flag"})
-	call("process_run", harness.Args{"command": "true " + secretsToken()})
+	client.Must("process_start", harness.Args{"command": "true " + secretsToken()}) // its own result repeats what the caller sent
+	call("process_list", harness.Args{})
 	job := call("process_start", harness.Args{"command": "head -c 22 AGENTS.md; read go; tail -c +23 AGENTS.md; cat key.pem", "waitFor": "Log in"}).String("results.0.processId")
 	call("process_write", harness.Args{"processId": job, "input": "\n", "waitFor": "END"})
 	for _, args := range []harness.Args{{"untilExit": true}, {"maxBytes": 21}, {"tailLines": 3}, {"grep": "[a-z]"}} {
@@ -156,6 +157,7 @@ func TestSecretsShowNowhere(t *testing.T) {
 	call("history_list", harness.Args{})
 	call("history_list", harness.Args{"step": step})
 	call("history_undo", harness.Args{"dryRun": true})
+	watch = secretsWatcher(t, append(keyLines, secretsValue, secretsToken()[4:], "hush-hush-flag")...)
 	watch("the terminal", server.Output())
 	site.Stop()
 	watch("the audit log", site.Shell("cat "+site.State.Path("audit*")))

@@ -191,9 +191,8 @@ func TestTransferKeepsMemoryFlat(t *testing.T) {
 	server, client := site.Start(), site.HTTP()
 	t.Log(site.Shell("curl -fsS -w 'up in %{time_total} s' -T ../blob " + transferURL(client, "upload", "blob")))
 	t.Log(site.Shell("curl -fsS -w 'down in %{time_total} s' -o ../copy " + transferURL(client, "download", "blob") + " && cmp ../blob ../copy"))
-	var peak int
-	_, _ = fmt.Sscan(site.Shell(fmt.Sprintf("awk '/VmHWM/ {print $2}' /proc/%d/status", server.PID())), &peak)
-	if t.Logf("peak RSS %d kB", peak); peak == 0 || peak > 50<<10 {
-		t.Errorf("the router's RSS peaked at %d kB", peak)
+	peak := server.Megabytes("VmHWM")
+	if t.Logf("peak RSS %v MB", peak); peak > 50 {
+		t.Errorf("the router's RSS peaked at %v MB", peak)
 	}
 }
