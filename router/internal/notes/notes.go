@@ -101,7 +101,8 @@ func (b Book) Save(change Note) (Note, error) {
 	}
 	note := Note{Name: change.Name}
 	if at := indexOf(all, change.Name); at >= 0 {
-		note, all = all[at], slices.Delete(all, at, at+1)
+		note = all[at]
+		all = slices.Delete(all, at, at+1)
 	} else if change.Closed {
 		return Note{}, errMissing(change.Name)
 	}
