@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -253,6 +252,7 @@ func conventionsValidate(declared, value any) error {
 }
 
 func TestAHugeFileIsReadInFlatMemory(t *testing.T) {
+	t.Parallel()
 	site := harness.New(t)
 	site.Write("huge.log", strings.Repeat("an early line\n", 10_000))
 	if err := os.Truncate(site.Path("huge.log"), 2<<30); err != nil { // sparse, so it takes no disk
@@ -263,8 +263,8 @@ func TestAHugeFileIsReadInFlatMemory(t *testing.T) {
 	b := suiteBed{t, site, site.HTTP()}
 	b.gives("fs_readFile", harness.Args{"path": "huge.log"}, harness.Args{"fromLine": 1, "nextFromLine": 1429, "truncated": true})
 	b.gives("fs_readFile", harness.Args{"path": "huge.log", "fromLine": -20}, harness.Args{"content": site.Shell("seq 81 100"), "eof": true})
-	if kB, err := strconv.Atoi(strings.TrimSpace(site.Shell(fmt.Sprint("ps -o rss= -p ", server.PID())))); err != nil || kB > 100_000 {
-		t.Errorf("the router grew to %d kB: %v", kB, err)
+	if peak := server.Megabytes("VmHWM"); peak > 100 {
+		t.Errorf("the router grew to %.0f MB", peak)
 	}
 }
 

@@ -36,6 +36,7 @@ func runToolSuite(t *testing.T, connect func(*testing.T) (*harness.Site, *harnes
 		"edit test and undo": suiteEditRunAndUndo,
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			site, client := connect(t)
 			check(suiteBed{t, site, client})
 		})
@@ -59,6 +60,7 @@ func TestToolSuiteOverStdio(t *testing.T) {
 
 // suiteStart serves a new site, after prepare has set it up.
 func suiteStart(t *testing.T, prepare func(*harness.Site)) suiteBed {
+	t.Parallel()
 	site := harness.New(t)
 	prepare(site)
 	site.Start()
