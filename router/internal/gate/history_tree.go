@@ -12,19 +12,19 @@ import (
 // tree reaches a local workspace directly, and any other through its sandbox.
 func (a *archive) tree(key archiveKey) (_ history.Tree, closeTree func()) {
 	scope := a.via.Load().scope
-	if key.machine == "" {
-		local := history.NewLocal(filepath.FromSlash(key.root), scope.Private...)
-		return local, func() { _ = local.Close() }
-	}
-	remote := history.Remote{Shell: func(ctx context.Context, argv []string, stdin io.Reader, stdout io.Writer) error {
-		return a.via.Load().runForHistory(ctx, argv, stdin, stdout)
-	}}
+	var forbidden history.Forbidden
 	for _, private := range scope.Private {
 		if rel, inside := scope.System.Rel(key.root, private); inside {
-			remote.Forbidden = append(remote.Forbidden, rel)
+			forbidden = append(forbidden, rel)
 		}
 	}
-	return remote, func() {}
+	if key.machine == "" {
+		local := history.NewLocal(filepath.FromSlash(key.root), forbidden)
+		return local, func() { _ = local.Close() }
+	}
+	return history.Remote{Forbidden: forbidden, Shell: func(ctx context.Context, argv []string, stdin io.Reader, stdout io.Writer) error {
+		return a.via.Load().runForHistory(ctx, argv, stdin, stdout)
+	}}, func() {}
 }
 
 // runForHistory runs one of history's fixed scripts. Only one with input writes.

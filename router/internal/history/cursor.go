@@ -1,46 +1,45 @@
 package history
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 )
 
-// cursor holds open the folders on the way to the last one asked for. An
-// os.Root follows links that stay inside it, so each folder is opened from its
-// parent and must be the very one that the parent lists.
+// cursor holds open the folders on the way to the last one asked for. Each was
+// opened from its parent, so a link swapped in later redirects nothing.
 type cursor struct {
 	tree    *Local
 	names   []string
-	folders []*os.Root // the root, then one for each name
+	folders []handle // the root, then one for each name
 }
 
 func (c *cursor) close() { c.keep(0) }
 
 func (c *cursor) keep(depth int) {
 	for _, folder := range c.folders[depth:] {
-		_ = folder.Close()
+		folder.close()
 	}
 	c.folders, c.names = c.folders[:depth], c.names[:max(0, depth-1)]
 }
 
-func (c *cursor) parentOf(path string) (*os.Root, string, error) {
+func (c *cursor) parentOf(path string) (handle, string, error) {
+	if c.tree.forbidden.holds(path) {
+		return handle{}, "", fs.ErrPermission
+	}
 	parent, name := split(path)
 	folder, err := c.open(parent)
 	return folder, name, err
 }
 
-func (c *cursor) open(path string) (*os.Root, error) {
+func (c *cursor) open(path string) (handle, error) {
 	if len(c.folders) == 0 {
 		root, err := c.tree.openRoot()
 		if err != nil {
-			return nil, err
+			return root, err
 		}
 		c.folders = append(c.folders, root)
 	}
@@ -51,9 +50,11 @@ func (c *cursor) open(path string) (*os.Root, error) {
 		}
 		if depth == len(c.names) || c.names[depth] != name {
 			c.keep(depth + 1)
-			if err := c.enter(name); err != nil {
-				return nil, err
+			folder, err := c.folders[depth].enter(name)
+			if err != nil {
+				return folder, err
 			}
+			c.folders, c.names = append(c.folders, folder), append(c.names, name)
 		}
 		depth++
 	}
@@ -61,45 +62,24 @@ func (c *cursor) open(path string) (*os.Root, error) {
 	return c.folders[depth], nil
 }
 
-func (c *cursor) enter(name string) error {
-	parent := c.folders[len(c.folders)-1]
-	listed, err := parent.Lstat(name)
-	if err != nil {
-		return err
-	}
-	if !listed.IsDir() || c.tree.isForbidden(listed) {
-		return fmt.Errorf("%s: %w", name, syscall.ENOTDIR)
-	}
-	folder, err := parent.OpenRoot(name)
-	if err != nil {
-		return err
-	}
-	if opened, err := folder.Stat("."); err != nil || !os.SameFile(listed, opened) {
-		return errors.Join(cmp.Or(err, fmt.Errorf("%s was replaced: %w", name, fs.ErrNotExist)), folder.Close())
-	}
-	c.folders, c.names = append(c.folders, folder), append(c.names, name)
-	return nil
-}
-
 // openRoot accepts a folder that has replaced the root, as after a fresh clone,
 // but not a link to one.
-func (l *Local) openRoot() (*os.Root, error) {
-	root, err := os.OpenRoot(l.root)
+func (l *Local) openRoot() (handle, error) {
+	root, err := openHandle(l.root)
 	if err != nil {
-		return nil, err
+		return root, err
 	}
-	opened, err := root.Stat(".")
+	opened, err := root.stat(".")
+	if err == nil && (opened.identity == 0 || opened.identity != l.verified.Load()) {
+		if resolved, _ := filepath.EvalSymlinks(l.root); resolved != l.root {
+			err = fmt.Errorf("%s now leads through a link", l.root)
+		}
+	}
 	if err != nil {
-		return nil, errors.Join(err, root.Close())
+		root.close()
+		return root, err
 	}
-	if known := l.verified.Load(); known != nil && os.SameFile(*known, opened) {
-		return root, nil
-	}
-	resolved, _ := filepath.EvalSymlinks(l.root)
-	if listed, err := os.Lstat(l.root); err != nil || resolved != l.root || !os.SameFile(listed, opened) {
-		return nil, errors.Join(fmt.Errorf("%s now leads through a link", l.root), root.Close())
-	}
-	l.verified.Store(&opened)
+	l.verified.Store(opened.identity)
 	return root, nil
 }
 
@@ -110,25 +90,64 @@ func (c *cursor) content(info Info) (io.ReadCloser, int64, error) {
 		return nil, 0, err
 	}
 	if info.Kind == Link {
-		target, err := folder.Readlink(name)
+		target, err := folder.readLink(name)
 		return io.NopCloser(strings.NewReader(target)), int64(len(target)), err
 	}
-	file, err := folder.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe swapped in must not block
+	file, err := folder.open(name)
 	if err != nil {
 		return nil, 0, err
 	}
-	opened, statErr := file.Stat()
-	listed, err := folder.Lstat(name)
-	if statErr != nil || err != nil || typeOf(listed) != 0 || !os.SameFile(listed, opened) {
+	opened, err := file.Stat()
+	if err != nil || opened.Mode().Type()&^fs.ModeIrregular != 0 {
 		return nil, 0, errors.Join(fs.ErrNotExist, file.Close())
 	}
 	return file, opened.Size(), nil
 }
 
-func (c *cursor) chmodFolder(write Write) error {
+func (c *cursor) write(write Write) error {
+	parent, name, err := c.parentOf(write.Path)
+	switch {
+	case err != nil:
+		return err
+	case write.Kind == Absent:
+		return parent.remove(name)
+	case write.Kind != Folder:
+		return replace(parent, name, write)
+	}
+	if err := parent.mkdir(name); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
 	folder, err := c.open(write.Path)
 	if err != nil {
 		return err
 	}
-	return folder.Chmod(".", write.Mode)
+	return folder.chmod(write.Mode)
+}
+
+func replace(folder handle, name string, write Write) error {
+	_ = folder.remove(scratchName) // left by a crash, if it is there at all
+	err := assemble(folder, write)
+	if err == nil {
+		err = folder.rename(scratchName, name)
+	}
+	if err != nil {
+		_ = folder.remove(scratchName)
+	}
+	return err
+}
+
+func assemble(folder handle, write Write) error {
+	if write.Kind == Link {
+		target, err := io.ReadAll(write.Content)
+		if err != nil {
+			return err
+		}
+		return folder.symlink(string(target), scratchName)
+	}
+	file, err := folder.create(scratchName)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, write.Content)
+	return errors.Join(err, file.Chmod(write.Mode), file.Close())
 }

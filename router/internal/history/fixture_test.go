@@ -87,13 +87,13 @@ func (f *fixture) history() *History {
 	if f.open != nil {
 		return f.open
 	}
-	f.local = NewLocal(f.root, f.path("state"))
+	f.local = NewLocal(f.root, Forbidden{"state"})
 	var tree Tree = f.local
 	switch f.way {
 	case scanned:
 		must(f.t, f.local.Close())
 	case remote:
-		tree = Remote{Shell: f.shell, Forbidden: []string{"state"}}
+		tree = Remote{Shell: f.shell, Forbidden: Forbidden{"state"}}
 	case watched:
 	}
 	if f.wrap != nil {

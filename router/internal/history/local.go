@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -18,21 +17,24 @@ import (
 // Local is a Tree on this machine.
 type Local struct {
 	root      string
-	forbidden []fs.FileInfo
-	verified  atomic.Pointer[fs.FileInfo]
+	forbidden Forbidden
+	verified  atomic.Uint64 // the identity of the root, once it has been found free of links
 	watch     *watcher
 }
 
-// NewLocal returns the tree at root, a path without links. The forbidden
-// folders are absent from it, under any name.
-func NewLocal(root string, forbidden ...string) *Local {
-	l := &Local{root: root, watch: newWatcher(root)}
-	for _, folder := range forbidden {
-		if info, err := os.Stat(folder); err == nil {
-			l.forbidden = append(l.forbidden, info)
-		}
-	}
-	return l
+// status is what the system says of a name.
+type status struct {
+	kind             Kind
+	mode             fs.FileMode
+	size             int64
+	written, changed int64
+	identity         uint64 // zero where the system gives none
+	linked           bool   // it has other names too
+}
+
+// NewLocal returns the tree at root, a path without links.
+func NewLocal(root string, forbidden Forbidden) *Local {
+	return &Local{root: root, forbidden: forbidden, watch: newWatcher(root)}
 }
 
 // Close stops watching.
@@ -49,9 +51,9 @@ func (l *Local) Stat(_ context.Context, paths []string) ([]Info, error) {
 	for i, file := range paths {
 		infos[i].Path = file
 		folder, name, err := at.parentOf(file)
-		var found fs.FileInfo
+		var found status
 		if err == nil {
-			found, err = folder.Lstat(name)
+			found, err = folder.stat(name)
 		}
 		if err == nil {
 			infos[i] = l.describe(file, found, now)
@@ -69,10 +71,10 @@ func (l *Local) List(ctx context.Context, folders []string) ([]Listing, error) {
 	var workers errgroup.Group
 	for first := 0; first < len(folders); first += share {
 		workers.Go(func() error {
-			at := &cursor{tree: l}
+			at, buffer := &cursor{tree: l}, make([]byte, 8<<10)
 			defer at.close()
 			for i := first; i < min(first+share, len(folders)) && ctx.Err() == nil; i++ {
-				children, err := l.list(at, folders[i])
+				children, err := l.list(at, folders[i], buffer)
 				if err != nil && !unreachable(err) {
 					return err
 				}
@@ -84,26 +86,28 @@ func (l *Local) List(ctx context.Context, folders []string) ([]Listing, error) {
 	return listings, workers.Wait()
 }
 
-func (l *Local) list(at *cursor, path string) ([]Info, error) {
+func (l *Local) list(at *cursor, path string, buffer []byte) ([]Info, error) {
 	folder, err := at.open(path)
 	if err != nil {
 		return nil, err
 	}
-	file, err := folder.Open(".")
+	l.watch.add(path, folder) // first, so that nothing falls between the listing and the watch
+	names, err := folder.names(buffer)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	l.watch.add(path, file) // first, so that nothing falls between the listing and the watch
-	now := time.Now()
-	found, err := file.Readdir(-1)
-	children := make([]Info, 0, len(found))
-	for _, child := range found {
-		if info := l.describe(join(path, child.Name()), child, now); info.Kind != Absent {
-			children = append(children, info)
+	slices.Sort(names)
+	children, now := make([]Info, 0, len(names)), time.Now()
+	for _, name := range names {
+		found, err := folder.stat(name)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		if child := join(path, name); found.kind != Absent && !l.forbidden.holds(child) {
+			children = append(children, l.describe(child, found, now))
 		}
 	}
-	return children, err
+	return children, nil
 }
 
 // Read implements Tree.
@@ -130,77 +134,25 @@ func (l *Local) Apply(_ context.Context, writes []Write) ([]error, error) {
 	defer at.close()
 	failures := make([]error, len(writes))
 	for i, write := range writes {
-		folder, name, err := at.parentOf(write.Path)
-		switch {
-		case err != nil:
-		case write.Kind == Absent:
-			err = folder.Remove(name)
-		case write.Kind == Folder:
-			if err = folder.Mkdir(name, ownerAccess); err == nil || errors.Is(err, fs.ErrExist) {
-				err = at.chmodFolder(write)
-			}
-		default:
-			err = replace(folder, name, write)
-		}
-		failures[i] = err
+		failures[i] = at.write(write)
 	}
 	return failures, nil
 }
 
-func replace(folder *os.Root, name string, write Write) (err error) {
-	_ = folder.Remove(scratchName) // left by a crash, if it is there at all
-	if write.Kind == Link {
-		var target []byte
-		if target, err = io.ReadAll(write.Content); err == nil {
-			err = folder.Symlink(string(target), scratchName)
-		}
-	} else {
-		var file *os.File
-		if file, err = folder.OpenFile(scratchName, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-			_, err = io.Copy(file, write.Content)
-			err = errors.Join(err, file.Chmod(write.Mode), file.Close())
-		}
-	}
-	if err == nil {
-		err = folder.Rename(scratchName, name)
-	}
-	if err != nil {
-		_ = folder.Remove(scratchName)
-	}
-	return err
-}
-
-func (l *Local) describe(path string, found fs.FileInfo, now time.Time) Info {
-	info := Info{Path: path, Mode: found.Mode() & keptModeBits, Size: found.Size(), Written: found.ModTime().UnixNano()}
-	switch typeOf(found) {
-	case 0:
-		info.Kind = File
-	case fs.ModeSymlink:
-		info.Kind = Link
-	case fs.ModeDir:
-		if !l.isForbidden(found) {
-			info.Kind = Folder
-		}
-	}
-	identity, changed, links := systemStat(found)
-	if info.Kind == File && links > 1 {
+func (l *Local) describe(path string, found status, now time.Time) Info {
+	if found.kind == File && found.linked {
 		l.watch.addLinked(path)
 	}
 	tick := 50 * time.Millisecond
-	if changed%int64(10*time.Millisecond) == 0 {
+	if found.changed%int64(10*time.Millisecond) == 0 {
 		tick = 3 * time.Second // a file system with coarse times
 	}
-	info.Age = now.Sub(found.ModTime())
-	info.Stamp = stampOf(info.Size, info.Written, changed, identity, int64(info.Mode))
-	info.Fresh = now.Sub(time.Unix(0, changed)) < tick
-	return info
-}
-
-// typeOf overlooks ModeIrregular, which Windows sets on files in cloud folders.
-func typeOf(info fs.FileInfo) fs.FileMode { return info.Mode().Type() &^ fs.ModeIrregular }
-
-func (l *Local) isForbidden(folder fs.FileInfo) bool {
-	return slices.ContainsFunc(l.forbidden, func(forbidden fs.FileInfo) bool { return os.SameFile(forbidden, folder) })
+	return Info{
+		Path: path, Kind: found.kind, Mode: found.mode, Size: found.size,
+		Written: found.written, Age: time.Duration(now.UnixNano() - found.written),
+		Stamp: stampOf(found.size, found.written, found.changed, int64(found.identity), int64(found.mode)),
+		Fresh: time.Duration(now.UnixNano()-found.changed) < tick,
+	}
 }
 
 // unreachable tells a path that is not there for us from a failure to look.

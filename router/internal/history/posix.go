@@ -1,7 +1,6 @@
 package history
 
 import (
-	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
@@ -118,13 +117,24 @@ func kindOfPOSIX(mode int64) Kind {
 	return Absent
 }
 
-func fromPOSIX(mode int64) fs.FileMode {
-	return (&tar.Header{Mode: mode}).FileInfo().Mode() & keptModeBits
+// specialBits are the modes 1000, 2000 and 4000.
+func specialBits() [3]fs.FileMode {
+	return [...]fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid}
+}
+
+func fromPOSIX(posix int64) fs.FileMode {
+	mode := fs.FileMode(posix).Perm()
+	for i, bit := range specialBits() {
+		if posix&(0o1000<<i) != 0 {
+			mode |= bit
+		}
+	}
+	return mode
 }
 
 func toPOSIX(mode fs.FileMode) uint32 {
 	posix := uint32(mode.Perm())
-	for i, bit := range []fs.FileMode{fs.ModeSticky, fs.ModeSetgid, fs.ModeSetuid} {
+	for i, bit := range specialBits() {
 		if mode&bit != 0 {
 			posix |= 0o1000 << i
 		}

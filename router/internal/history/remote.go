@@ -20,9 +20,8 @@ type Shell func(ctx context.Context, argv []string, stdin io.Reader, stdout io.W
 // Remote is a Tree on another machine, reached with sh, find, stat and tar, in
 // their GNU, BSD or BusyBox forms.
 type Remote struct {
-	Shell Shell
-	// Forbidden folders are absent from the tree.
-	Forbidden []string
+	Shell     Shell
+	Forbidden Forbidden
 }
 
 const (
@@ -51,7 +50,8 @@ done
 command -v find >/dev/null || exit
 find "$@" -mindepth 1 -maxdepth 1 -exec stat $flag "$format" {} + 2>/dev/null; [ $? -le 1 ]`
 
-const readScript = `unset TAR_OPTIONS; COPYFILE_DISABLE=1 tar -c -f - --no-recursion "$@" 2>/dev/null; [ $? -le 2 ]`
+// readScript starts with the root, to tell a tar that does not work from files that cannot be read.
+const readScript = `unset TAR_OPTIONS; LC_ALL=C COPYFILE_DISABLE=1 tar -c -f - --no-recursion . "$@" 2>/dev/null; [ $? -le 2 ]`
 
 // applyScript takes the size of its input, then kind, mode, offset, size and
 // path for each write, and prints one outcome for each.
@@ -120,7 +120,7 @@ func (r Remote) stat(ctx context.Context, script string, paths []string, each fu
 			return err
 		}
 		err = parseStats(output, func(info Info, marker bool) {
-			if !slices.ContainsFunc(r.Forbidden, func(folder string) bool { return within(info.Path, folder) }) {
+			if !r.Forbidden.holds(info.Path) {
 				each(info, marker)
 			}
 		})
@@ -168,7 +168,11 @@ func (r Remote) Read(ctx context.Context, files []Info, each func(int, int64, io
 
 func (r Remote) archive(ctx context.Context, arguments []string, each func(*tar.Header, io.Reader) error) error {
 	return r.stream(ctx, readScript, arguments, nil, func(output io.Reader) error {
-		for archive := tar.NewReader(output); ; {
+		archive := tar.NewReader(output)
+		if _, err := archive.Next(); err != nil {
+			return fmt.Errorf("the machine's tar gave no archive: %w", err)
+		}
+		for {
 			header, err := archive.Next()
 			if errors.Is(err, io.EOF) {
 				return nil

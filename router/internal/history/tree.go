@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"io/fs"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -81,7 +83,12 @@ type Write struct {
 // scratchName is where a file is assembled, beside the one it will replace.
 const scratchName = ".codehands-undo.tmp"
 
-const keptModeBits = fs.ModePerm | fs.ModeSetuid | fs.ModeSetgid | fs.ModeSticky
+// Forbidden lists folders that are absent from a tree, however their case is spelled.
+type Forbidden []string
+
+func (f Forbidden) holds(path string) bool {
+	return slices.ContainsFunc(f, func(folder string) bool { return within(strings.ToLower(path), strings.ToLower(folder)) })
+}
 
 func stampOf(values ...int64) uint64 {
 	var stamp uint64

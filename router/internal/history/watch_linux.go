@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"strconv"
 	"sync"
@@ -32,7 +30,7 @@ type watcher struct {
 	linked  map[string]bool
 	missed  bool
 	buffer  []byte
-	watched fs.FileInfo
+	watched status
 }
 
 func newWatcher(root string) *watcher {
@@ -40,20 +38,20 @@ func newWatcher(root string) *watcher {
 	return &watcher{root: root, fd: fd, folders: map[int32]string{}, linked: map[string]bool{}}
 }
 
-func (w *watcher) add(path string, folder *os.File) {
+func (w *watcher) add(path string, folder handle) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.fd < 0 {
 		return
 	}
-	fd := int(folder.Fd())
+	fd := folder.fd
 	id, err := unix.InotifyAddWatch(w.fd, "/proc/self/fd/"+strconv.Itoa(fd), watchedEvents)
 	if _, known := w.folders[int32(id)]; err != nil || !known && changesUnseen(fd) {
 		_ = w.stop() // which also gives the watches back to the owner's other programs
 		return
 	}
 	if w.folders[int32(id)] = path; path == "." {
-		w.watched, _ = folder.Stat()
+		w.watched, _ = folder.stat(".")
 	}
 }
 
@@ -93,8 +91,8 @@ func (w *watcher) changed() ([]string, bool) {
 		}
 		w.note(w.buffer[:n], touched)
 	}
-	root, err := os.Stat(w.root)
-	known := !w.missed && err == nil && os.SameFile(root, w.watched)
+	root, err := handle{unix.AT_FDCWD}.stat(w.root)
+	known := !w.missed && err == nil && root.identity == w.watched.identity
 	w.missed = false
 	return slices.Collect(maps.Keys(touched)), known
 }

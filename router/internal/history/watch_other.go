@@ -2,14 +2,12 @@
 
 package history
 
-import "os"
-
 // watcher knows nothing here: only inotify promises that an event is queued by
 // the time the change that caused it returns.
 type watcher struct{}
 
 func newWatcher(string) *watcher           { return nil }
-func (*watcher) add(string, *os.File)      {}
+func (*watcher) add(string, handle)        {}
 func (*watcher) addLinked(string)          {}
 func (*watcher) changed() ([]string, bool) { return nil, false }
 func (*watcher) close() error              { return nil }
