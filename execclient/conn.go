@@ -8,7 +8,6 @@ package execclient
 
 import (
 	"context"
-	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -52,7 +51,7 @@ type Conn struct {
 	delivering sync.Mutex // no output follows the news that a process is lost
 
 	mu        sync.Mutex
-	results   map[uint64][]byte // by request id, while its caller waits
+	payloads  map[uint64]*payload // by request id, while its caller waits
 	processes map[string]*Process
 	bodies    map[string]*HTTPResponse
 }
@@ -62,11 +61,11 @@ type Conn struct {
 func connect(ctx context.Context, pipe io.ReadWriteCloser, codexHome string) (*Conn, error) {
 	c := &Conn{
 		codexHome: codexHome, orphans: make(chan []string, 1),
-		results: map[uint64][]byte{}, processes: map[string]*Process{}, bodies: map[string]*HTTPResponse{},
+		payloads: map[uint64]*payload{}, processes: map[string]*Process{}, bodies: map[string]*HTTPResponse{},
 	}
 	lines := newStream(c, pipe)
 	handler := jsonrpc2.AsyncHandler(jsonrpc2.HandlerWithError(c.answer))
-	c.rpc = jsonrpc2.NewConn(context.WithoutCancel(ctx), lines, handler, jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	c.rpc = jsonrpc2.NewConn(context.WithoutCancel(ctx), lines, handler, jsonrpc2.OnSend(lines.attachParams), jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
 	go c.abandonWhenDone()
 	if err := c.initialize(ctx); err != nil {
 		c.Close()
@@ -111,19 +110,15 @@ func (c *Conn) call(ctx context.Context, method string, params, result any) erro
 	if len(encoded) > maxRequestBytes {
 		return errRequestTooLarge
 	}
-	id := c.lastID.Add(1)
+	id, carried := c.lastID.Add(1), &payload{params: encoded}
 	c.mu.Lock()
-	c.results[id] = nil
+	c.payloads[id] = carried
 	c.mu.Unlock()
 
-	waiter, err := c.rpc.DispatchCall(ctx, method, stdjson.RawMessage(encoded), jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
-	if err == nil {
-		err = waiter.Wait(ctx, nil)
-	}
+	err = c.rpc.Call(ctx, method, nil, nil, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
 
 	c.mu.Lock()
-	reply := c.results[id]
-	delete(c.results, id)
+	delete(c.payloads, id)
 	c.mu.Unlock()
 	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
 		return &serverError{refusal}
@@ -135,7 +130,7 @@ func (c *Conn) call(ctx context.Context, method string, params, result any) erro
 	if result == nil {
 		return nil
 	}
-	return json.Unmarshal(reply, result)
+	return json.Unmarshal(carried.result, result)
 }
 
 // Done is closed when the connection has ended.

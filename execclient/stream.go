@@ -6,10 +6,12 @@ import (
 	stdjson "encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/sourcegraph/jsonrpc2"
 )
 
 const (
@@ -21,14 +23,19 @@ const (
 	maxReplyBytes = 48 << 20
 )
 
-// stream frames messages as lines for jsonrpc2. That library decodes each
-// message four times, which would cost more than the server's own work. So
-// results and output are taken out here, and it sees only their envelopes.
+// stream frames messages as lines for jsonrpc2. That library goes over each
+// message several times, which would cost more than the server's own work. So
+// params, results and output travel beside it, and it sees only their envelopes.
 type stream struct {
 	conn  *Conn
 	pipe  io.ReadWriteCloser
 	lines *bufio.Reader
+	// params belong to the request being sent; jsonrpc2 sends one at a time.
+	params []byte
 }
+
+// payload is what one call carries each way.
+type payload struct{ params, result []byte }
 
 func newStream(conn *Conn, pipe io.ReadWriteCloser) *stream {
 	return &stream{conn: conn, pipe: pipe, lines: bufio.NewReaderSize(pipe, 64<<10)}
@@ -109,12 +116,25 @@ func (s *stream) skipOversized(start []byte) ([]byte, error) {
 	return append(id, `,"error":{"code":0,"message":"the answer is too large; ask for a part of it"}}`...), err
 }
 
+func (s *stream) attachParams(request *jsonrpc2.Request, response *jsonrpc2.Response) {
+	s.conn.mu.Lock()
+	defer s.conn.mu.Unlock()
+	if s.params = nil; response == nil && !request.Notif {
+		s.params = s.conn.payloads[request.ID.Num].params
+	}
+}
+
 func (s *stream) WriteObject(m any) error {
 	line, err := m.(stdjson.Marshaler).MarshalJSON()
 	if err != nil {
 		return err
 	}
-	if _, err = s.pipe.Write(append(line, '\n')); err != nil {
+	end := []byte("}\n")
+	if line = line[:len(line)-1]; s.params != nil {
+		line = append(line, `,"params":`...)
+	}
+	line, s.params = slices.Concat(line, s.params, end), nil
+	if _, err = s.pipe.Write(line); err != nil {
 		_ = s.pipe.Close() // half a line may have gone out, so nothing can follow it
 	}
 	return err
@@ -126,8 +146,8 @@ func (c *Conn) keepResult(id, result jsontext.Value) {
 	number, _ := strconv.ParseUint(string(id), 10, 64) // nobody waits for id 0
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if _, waiting := c.results[number]; waiting {
-		c.results[number] = result
+	if waiting := c.payloads[number]; waiting != nil {
+		waiting.result = result
 	}
 }
 

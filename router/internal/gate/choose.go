@@ -162,6 +162,7 @@ func (c *Call) SetActive(ctx context.Context, name string) (w *Workspace, mustNa
 		record.Active, record.Used, record.Shared = w.site.key, time.Now(), mustName
 		return true
 	})
+	w.record("enter", w.settings.Name, &err)
 	return w, mustName, err
 }
 

@@ -17,6 +17,7 @@ type Workspace struct {
 	site     *site
 	settings config.Workspace
 	scope    policy.Scope
+	quiet    bool
 }
 
 func (c *Call) enter(ctx context.Context, site *site) (*Workspace, error) {
@@ -122,7 +123,17 @@ func inSandbox[T any](ctx context.Context, w *Workspace, work func(*lease) (T, e
 // record notes an action for the audit log. It takes the error by address so
 // that it can be deferred.
 func (w *Workspace) record(kind, subject string, err *error) {
-	w.call.record(audit.Action{Kind: kind, Workspace: w.settings.Name, Subject: subject}, *err)
+	if !w.quiet || kind != "read" && kind != "stat" && kind != "list" {
+		w.call.record(audit.Action{Kind: kind, Workspace: w.settings.Name, Subject: subject}, *err)
+	}
+}
+
+// Unrecorded returns the workspace for a tool that reads many files for one
+// answer and records that as a whole. Changes are still recorded.
+func (w *Workspace) Unrecorded() *Workspace {
+	quiet := *w
+	quiet.quiet = true
+	return &quiet
 }
 
 // withSandbox makes a change in the workspace's sandbox.
