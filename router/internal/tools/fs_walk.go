@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"codehands/router/internal/gate"
+	"codehands/router/internal/repo"
 	"codehands/router/internal/toolkit"
 	"codehands/router/internal/window"
 )
@@ -48,6 +49,15 @@ func walk(ctx context.Context, call *toolkit.Call, in walkInput) (out walkOutput
 		return out, err
 	}
 	options := gate.WalkOptions{MaxDepth: in.MaxDepth, FollowLinks: in.FollowDirectorySymlinks, Enough: in.Offset + toolkit.Window/walkEntryWeight}
+	if !in.IncludeIgnored {
+		ignored, err := repo.Ignored(ctx, workspace, dir, in.MaxDepth)
+		if err != nil {
+			return out, err
+		}
+		if options.Skip = ignored.Has; ignored.Note() != "" {
+			out.Notes = append(out.Notes, ignored.Note())
+		}
+	}
 	walked, err := workspace.Walk(ctx, dir, options)
 	if err != nil {
 		return out, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"codehands/policy/fault"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/toolkit"
 )
@@ -13,9 +14,11 @@ type workspaceSetInput struct {
 }
 
 type workspaceSetOutput struct {
-	ActiveWorkspace string `json:"activeWorkspace"`
-	Set             bool   `json:"set"`
-	Hint            string `json:"hint,omitzero"`
+	ActiveWorkspace string       `json:"activeWorkspace"`
+	Set             bool         `json:"set"`
+	Hint            string       `json:"hint,omitzero"`
+	Overview        *overview    `json:"overview,omitzero" doc:"As from repo_query"`
+	OverviewError   *fault.Error `json:"overviewError,omitzero" doc:"Why there is none; the workspace is set all the same"`
 }
 
 func workspaceSet() *toolkit.Tool {
@@ -34,6 +37,8 @@ func workspaceSet() *toolkit.Tool {
 		if mustName {
 			out.Hint = fmt.Sprintf("Other chats may share this connection, so pass workspace:%q in every call from now on.", workspace.Settings().Name)
 		}
+		out.Overview, err = overviewOf(ctx, call, workspace)
+		out.OverviewError = fault.From(err)
 		return out, nil
 	})
 }
