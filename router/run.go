@@ -49,7 +49,7 @@ func (c *Core) attach(ctx context.Context, asked control.Run, tell func(control.
 	c.run.Store(r)
 	defer c.run.Store(nil)
 
-	closeTunnel, err := c.openTunnel(r)
+	closeTunnel, err := c.openTunnel(r, asked.Env)
 	if err != nil {
 		close(r.announced)
 		return err
@@ -72,13 +72,13 @@ func tunnelSettings(configured config.Tunnel, provider string) config.Tunnel {
 	return config.Tunnel{Provider: provider}
 }
 
-func (c *Core) openTunnel(r *run) (closeTunnel func(), err error) {
+func (c *Core) openTunnel(r *run, env []string) (closeTunnel func(), err error) {
 	if r.settings.Provider == "" {
 		return func() {}, nil
 	}
 	server := c.lobby.server(c.routes())
 	opened, err := tunnel.Start(tunnel.Options{
-		Settings: r.settings, State: c.options.State, LocalURL: r.site.origin(), Serve: server.Serve,
+		Settings: r.settings, Env: env, State: c.options.State, LocalURL: r.site.origin(), Serve: server.Serve,
 		Changed: func(status tunnel.Status) {
 			<-r.announced
 			r.tunnel.Store(&status)

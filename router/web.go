@@ -18,6 +18,7 @@ import (
 func (c *Core) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("/mcp", c.serveMCP)
+	mux.HandleFunc("/mcp/{$}", c.serveMCP)
 	mux.HandleFunc("GET /health", c.serveHealth)
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
 		http.Error(w, "This is CodeHands. Give your MCP client this address with /mcp at its end.", http.StatusNotFound)

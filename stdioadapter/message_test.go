@@ -24,9 +24,9 @@ func TestReplyIDMatchesTheCallsID(t *testing.T) {
 
 func TestIDAtEnds(t *testing.T) {
 	for ends, want := range map[string]string{
-		`{"jsonrpc":"2.0","id":3,"params":{"id":4,"text":"…"}}`:       "3",
+		`{"jsonrpc":"2.0","id":3,"params":{"id":4,"text":"…"}}`:          "3",
 		`{"params":{"id":4,"text":"…"},"jsonrpc":"2.0","id":"x"}` + "\n": `"x"`,
-		`{"params":{"text":"…","id":4}}`:                              "null",
+		`{"params":{"text":"…","id":4}}`:                                 "null",
 	} {
 		if got := idAtEnds([]byte(ends)); got != want {
 			t.Errorf("%s: got %s, want %s", ends, got, want)

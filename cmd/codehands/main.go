@@ -38,11 +38,10 @@ func rootCommand() *cobra.Command {
 		Use:           "codehands",
 		Short:         "Let ChatGPT or Claude work on this machine, in a sandbox and with undo",
 		Example:       "  codehands start ~/projects/my-app\n  codehands connect claude-desktop",
-		Version:       version(),
+		Version:       version(), // no custom template: text/template would add 7 MB to the binary
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetVersionTemplate(versionLine())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,6 +36,7 @@ func startCommand() *cobra.Command {
 			if run.Folders, err = absoluteFolders(folders); err != nil {
 				return err
 			}
+			run.Env = os.Environ()
 			return start(cmd, dir, run)
 		}),
 	}

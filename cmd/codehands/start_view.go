@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"codehands/cmd/codehands/internal/term"
@@ -34,7 +36,11 @@ func (v runView) show(event control.RunEvent) {
 }
 
 func (v runView) welcome(status control.Status) {
-	v.out.Printf("%s is serving. Ctrl-C stops it.", v.out.Bold("CodeHands "+status.Version))
+	if name := v.out.Bold("CodeHands " + status.Version); status.PID == os.Getpid() {
+		v.out.Printf("%s is serving. Ctrl-C stops it.", name)
+	} else {
+		v.out.Printf("%s was running already, and this has joined it. Ctrl-C leaves its jobs running; `codehands stop` ends them.", name)
+	}
 	v.out.Table(statusRows(v.out, status))
 	v.out.Printf("\nConnect an app on this machine: %s (or claude-desktop, codex, cursor, vscode).", v.out.Bold("codehands connect claude-code"))
 	v.out.Printf("Any other client sends the output of `codehands token` as its bearer token.")

@@ -23,15 +23,13 @@ func version() string {
 	return "dev"
 }
 
-func versionLine() string {
-	return fmt.Sprintf("codehands %s (Codex %s, %s/%s)\n", version(), codex.Version, runtime.GOOS, runtime.GOARCH)
-}
-
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version, and that of the Codex it is made for",
 		Args:  cobra.NoArgs,
-		Run:   func(cmd *cobra.Command, _ []string) { fmt.Fprint(cmd.OutOrStdout(), versionLine()) },
+		Run: func(cmd *cobra.Command, _ []string) {
+			fmt.Fprintf(cmd.OutOrStdout(), "codehands %s (Codex %s, %s/%s)\n", version(), codex.Version, runtime.GOOS, runtime.GOARCH)
+		},
 	}
 }

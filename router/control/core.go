@@ -49,6 +49,7 @@ type Run struct {
 	Folders []string // absolute
 	Port    *int     // nil for the config's
 	Tunnel  string   // empty for the config's
+	Env     []string // for the tunnel, as a core started by a desktop app has few variables
 }
 
 // RunEvent is news for the terminal of `codehands start`.

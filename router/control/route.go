@@ -86,6 +86,8 @@ func (s Stream[In, Event]) Follow(ctx context.Context, core *Client, in In, rece
 		switch err := decoder.Decode(&next); {
 		case errors.Is(err, io.EOF):
 			return nil
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return errors.New("CodeHands ended abruptly; run the command again")
 		case err != nil:
 			return err
 		case next.Error != nil:

@@ -165,8 +165,8 @@ func TestOfficialClientWorksOnRealProjects(t *testing.T) {
 				site.Shell(project.fetch)
 				site.InitGit()
 				client := officialClient(t, site, transport, false)
-				edit := func(old, new string) {
-					client.Must("fs_edit", harness.Args{"path": project.file, "edits": []harness.Args{{"oldText": old, "newText": new}}})
+				edit := func(from, to string) {
+					client.Must("fs_edit", harness.Args{"path": project.file, "edits": []harness.Args{{"oldText": from, "newText": to}}})
 				}
 				officialRun(t, client, project.install)
 				officialExpect(t, client.Must("fs_readFile", harness.Args{"path": project.file}).String("results.0.content"), project.old)

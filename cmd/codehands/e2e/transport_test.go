@@ -94,6 +94,7 @@ func transportModern(request string) string {
 func TestTransportHostOriginAndToken(t *testing.T) {
 	s := newTransportSite(t, harness.Args{"publicUrl": "https://hands.example"})
 	s.expect("the owner", s.post(transportRead), 200, "hello")
+	s.expect("with a final slash", s.send(http.MethodPost, "/mcp/", strings.NewReader(transportRead)), 200, "hello")
 	s.expect("through a tunnel", s.post(transportRead, "Host", "hands.example", "Origin", "https://claude.ai"), 200, "hello")
 	s.expect("an unknown Host", s.post(transportRead, "Host", "rebound.example"), 403, "publicUrl")
 	s.expect("another site's page", s.post(transportRead, "Origin", "https://other.example"), 403, "Origin")
