@@ -48,12 +48,12 @@ func TestRemovalOfProtectedFolders(t *testing.T) {
 		`rm -rf $HOME`, `rm -rf "${HOME:?}/"`, `rm -rf ~`, `rm -rf ~/*`, `rm -rf /home`, `rm -rf .`, `rm -rf ..`, `rm -rf *`, `rm -rf ../app`,
 		`rm -rf "$PWD"`, `rm -rf "$(pwd)"`, `rm -rf $(git rev-parse --show-toplevel)`, `rm -rf .git`, `rm -rf .git/*`, `rm -rf .[!.]*`, `rm -rf lib/.git/`,
 		`cd / && rm -rf *`, `cd; rm -rf app`, `(cd build); rm -rf *`, `d=/; rm -rf $d`, `export d=~; rm -rf "$d"`, `rm -rf {build,/}`, `rm -rf /mnt/c`,
-		`echo / | xargs rm -rf`, `find / -delete`, `npx rimraf .`, `rm -rf $'\x2f'`, `env -C / rm -rf home`, `sh -c 'rm -rf "$1"' sh /`,
+		`echo / | xargs rm -rf`, `find / -delete`, `git init && rm -rf .git`, `npx rimraf .`, `rm -rf $'\x2f'`, `env -C / rm -rf home`, `sh -c 'rm -rf "$1"' sh /`,
 	}, []string{
 		`rm -rf *.egg-info`, `rm -rf /tmp/x`, `rm -rf build node_modules dist/*`, `cd build && rm -rf *`, `rm -f *`, `rm -rf ~/.cache/x`, `rm -rf ""`,
 		`rm -rf "$dir"`, `rm -rf "$dir/"`, `cd "$(mktemp -d)" && rm -rf *`, `rm -rf .github .gitignore`, `rm .git/index.lock`, `rm -rf /tmp/clone/.git`,
 		`find . -name '*.pyc' -delete`, `find . -name x -exec rm -rf {} +`, `git rm -r --cached .`, `echo rm -rf /`, `git commit -m "rm -rf /"`,
-		`d=.; for d in a b; do rm -rf $d; done`, `clean() { rm -rf *; }; cd build && clean`, `rm -rf *.*`, `rm -rf "$x/.."`, `rm -rf x{1..99999999999}`,
+		`d=.; for d in a b; do rm -rf $d; done`, `clean() { rm -rf *; }; cd build && clean`, `rm -rf *.*`, `git clone url app && rm -rf app/.git`, `rm -rf "$x/.."`, `rm -rf x{1..99999999999}`,
 	})
 }
 
@@ -160,6 +160,7 @@ func TestTypedLines(t *testing.T) {
 		{"sh", []string{"cat > x <<'EOF'\n", "demo-tool\n", "EOF\n"}, false},
 		{"sh", []string{"cat > x <<EOF\n", "EOF\n", "demo-tool\n"}, true},
 		{"sh", []string{"for i in 1; do\n", "demo-tool\n"}, true},
+		{"sh", []string{"read answer\n", "don't\n", "demo-tool\n"}, true},
 		{"pwsh -NoLogo", []string{"demo-tool\r\n"}, true},
 		{"python3", []string{"demo-tool\n"}, false},
 		{"bash ask.sh", []string{"demo-tool\n"}, false},

@@ -10,6 +10,7 @@ import (
 type place struct {
 	cwd, home, root string
 	windows         bool
+	freshClone      bool // the command has made a repository, so a nested .git is likely that one
 }
 
 func newPlace(command Command) place {
@@ -70,7 +71,7 @@ func (p place) precious(operand string) string {
 	case covers(target, p.root):
 		return "the whole workspace"
 	case covers(target, p.root+"/.git"),
-		path.Base(target) == ".git" && (covers(p.root, target) || strings.HasPrefix(target, unknown)):
+		path.Base(target) == ".git" && !p.freshClone && (covers(p.root, target) || strings.HasPrefix(target, unknown)):
 		return "a repository's history"
 	}
 	return ""

@@ -159,6 +159,7 @@ func (t *trial) simulate(call call, input string) string {
 			return input
 		}
 	case "git":
+		t.freshClone = t.freshClone || isOneOf(call.subcommand(), "clone init")
 		if call.subcommand() == "rev-parse" && call.has("show-toplevel") {
 			return t.root
 		}

@@ -32,6 +32,12 @@ func (g *Guard) CheckTyped(before Typing, input string) (Typing, error) {
 	trial := g.newTrial(before.shell.command)
 	// The open last line is judged too, since the end of the input would run it.
 	trial.script(closeHeredoc(text), before.shell.inputShell, callerInput)
+	if strings.HasSuffix(before.pending, "\n") && closeHeredoc(before.pending) == before.pending {
+		// What looks unfinished may have gone to a program that the shell ran, not to the shell.
+		leave := trial.subshell()
+		trial.script(closeHeredoc(applyKeys("", input)), before.shell.inputShell, callerInput)
+		leave()
+	}
 	if trial.verdict != nil {
 		return before, trial.verdict
 	}

@@ -160,7 +160,7 @@ func TestSecretsShowNowhere(t *testing.T) {
 	watch = secretsWatcher(t, append(keyLines, secretsValue, secretsToken()[4:], "hush-hush-flag")...)
 	watch("the terminal", server.Output())
 	site.Stop()
-	watch("the audit log", site.Shell("cat "+site.State.Path("audit*")))
+	watch("the audit log", site.Shell("cat "+site.State.Path("audit", "*")))
 	for _, command := range [][]string{{"logs"}, {"history"}, {"history", fmt.Sprint(step)}, {"history", fmt.Sprint(step - 1)}} {
 		watch(fmt.Sprint(command), site.Run(command...).Stdout)
 	}

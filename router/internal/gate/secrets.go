@@ -20,8 +20,9 @@ type gateSecrets struct {
 }
 
 type siteSecrets struct {
-	envFiles    secrets.Watch
-	learntTerms atomic.Pointer[terms]
+	envFiles      secrets.Watch
+	learntTerms   atomic.Pointer[terms]
+	learntChanges atomic.Uint64
 }
 
 func (g *Gate) openSecrets() (err error) {
@@ -33,12 +34,20 @@ func (g *Gate) openSecrets() (err error) {
 // Masker returns a masker that knows the workspace's .env files as they are
 // now, so ask for it after getting the text to mask. It may call the executor.
 func (w *Workspace) Masker() *secrets.Masker {
+	changes := w.site.changes.Load()
+	return w.refreshedMasker(w.site.learntChanges.Swap(changes) != changes)
+}
+
+// outputMasker is Masker for a command's output. The command may have written a .env file at any moment.
+func (w *Workspace) outputMasker() *secrets.Masker { return w.refreshedMasker(true) }
+
+func (w *Workspace) refreshedMasker(changeLikely bool) *secrets.Masker {
 	site, masker := w.site, w.call.gate.masker
 	if terms := site.terms.Load(); site.learntTerms.Load() != terms {
 		masker.LearnVariables(terms.Env)
 		site.learntTerms.Store(terms)
 	}
-	site.envFiles.Refresh(masker, envTree{w}, w.Root(), site.changes.Load())
+	site.envFiles.Refresh(masker, envTree{w}, w.Root(), changeLikely)
 	return masker
 }
 

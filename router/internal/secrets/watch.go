@@ -37,14 +37,13 @@ type Watch struct {
 	root           string
 	files, folders []string // folders are in the order found, so the shallow ones lead
 	stamps         map[string]Stamp
-	changes        uint64
 	swept          time.Time
 }
 
 // Refresh learns what has changed. It always looks at the root and the known
-// files, after a change (the count differs) at the first folders too, and every
-// two seconds at all of them. A quiet remote workspace gets only the last.
-func (w *Watch) Refresh(m *Masker, tree Tree, root string, changes uint64) {
+// files, at the first folders too if a change is likely, and every two seconds
+// at all of them. A quiet remote workspace gets only the last.
+func (w *Watch) Refresh(m *Masker, tree Tree, root string, changeLikely bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.root != root {
@@ -55,12 +54,11 @@ func (w *Watch) Refresh(m *Masker, tree Tree, root string, changes uint64) {
 	case time.Since(w.swept) > sweepEvery:
 		folders = w.folders
 		defer func() { w.swept = time.Now() }()
-	case changes != w.changes:
+	case changeLikely:
 		folders = w.folders[:min(len(w.folders), nearFolders)]
 	case tree.Remote():
 		return
 	}
-	w.changes = changes
 	for paths := slices.Concat(w.files, folders); len(paths) > 0; {
 		paths = w.look(m, tree, paths)
 	}

@@ -53,7 +53,7 @@ func TestWatchLooksOnlyAsFarAndAsOftenAsItShould(t *testing.T) {
 			value := fmt.Sprintf("value-number-%d.", len(tree.MapFS))
 			tree.MapFS[path] = &fstest.MapFile{Data: []byte("KEY=" + value + "\n" + padding)}
 			time.Sleep(sweepEvery + 1)
-			watch.Refresh(m, tree, "ws", 0)
+			watch.Refresh(m, tree, "ws", false)
 			return m.MaskString(value) != value
 		}
 		for path, want := range map[string]bool{"ws/.env": true, "ws/a/b/c/d/.env": true, "ws/a/b/c/d/e/.env": false, "ws/node_modules/.env": false, "ws/.env.example": false} {
@@ -65,7 +65,7 @@ func TestWatchLooksOnlyAsFarAndAsOftenAsItShould(t *testing.T) {
 			t.Error("a file over the limit was read")
 		}
 		before := tree.looks
-		if watch.Refresh(m, tree, "ws", 0); tree.looks != before {
+		if watch.Refresh(m, tree, "ws", false); tree.looks != before {
 			t.Error("a quiet remote workspace cost a round trip")
 		}
 	})
