@@ -236,8 +236,8 @@ func suiteWalk(b suiteBed) {
 	walk(harness.Args{"path": "src", "maxDepth": 1}, "src/a.go", "src/deep/", "src/in@")
 	walk(harness.Args{"path": "src", "followDirectorySymlinks": true},
 		"src/a.go", "src/deep/", "src/in/", "src/deep/b.go", "src/deep/loop@", "src/in/b.go", "src/in/loop@")
-	walk(harness.Args{"path": ".", "maxDepth": 1}, ".gitignore", "empty/", "out@", "src/")
-	walk(harness.Args{"path": ".", "maxDepth": 1, "includeIgnored": true}, ".gitignore", "empty/", "node_modules/", "out@", "src/")
+	walk(harness.Args{"path": ".", "maxDepth": 1}, ".gitignore", "empty/", "src/")
+	walk(harness.Args{"path": ".", "maxDepth": 1, "includeIgnored": true}, ".gitignore", "empty/", "node_modules/", "src/")
 	if result := b.Must("fs_walk", harness.Args{"path": ".", "followDirectorySymlinks": true}); strings.Contains(result.Text, "private") {
 		b.Errorf("the walk left the workspace: %s", result.Text)
 	}

@@ -102,4 +102,3 @@ func (c Call) inside(workspace string) Call {
 	c.workspace = cmp.Or(workspace, c.workspace)
 	return c
 }
-

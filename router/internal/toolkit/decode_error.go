@@ -43,5 +43,5 @@ func unknownField(name string, s *shape) error {
 	return problem("has the unknown field %q; the valid fields are: %s", brief(name), valid)
 }
 
-// brief shortens text that is quoted back, which may be of any size.
-func brief(text string) string { return fmt.Sprintf("%.120s", text) }
+// brief shortens a name that is quoted back, which may be of any size.
+func brief(text string) string { return clip(text, 120) }

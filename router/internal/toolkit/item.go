@@ -47,14 +47,18 @@ func newItemKind[In, Out any](spec Spec, handle Handler[In, Out]) *itemKind[In, 
 	outputs := shapeOf(out)
 	for _, f := range shapeOf(in).fields {
 		at := outputs.find(f.name)
-		if f.required && at >= 0 && in.FieldByIndex(f.index).Type == out.FieldByIndex(outputs.fields[at].index).Type {
+		if f.required && at >= 0 && isText(in, f) && isText(out, outputs.fields[at]) {
 			kind.repeats = append(kind.repeats, [2][]int{f.index, outputs.fields[at].index})
 		}
 	}
-	if at := outputs.find("status"); at >= 0 && outputs.fields[at].kind == kindString {
+	if at := outputs.find("status"); at >= 0 && isText(out, outputs.fields[at]) {
 		kind.status = outputs.fields[at].index
 	}
 	return kind
+}
+
+func isText(t reflect.Type, f field) bool {
+	return t.FieldByIndex(f.index).Type.Kind() == reflect.String
 }
 
 // item is one run of a handler.
@@ -76,8 +80,9 @@ func (it *item[In, Out]) approvals(ctx context.Context, call Call) []approval.Re
 	return requests
 }
 
-func (it *item[In, Out]) run(ctx context.Context, call Call) result {
+func (it *item[In, Out]) run(ctx context.Context, call Call) (done result) {
 	defer call.share.leave()
+	defer it.contain(call, &done)
 	var out Out
 	switch {
 	case call.refusal != nil && it.needsApproval:
@@ -91,29 +96,27 @@ func (it *item[In, Out]) run(ctx context.Context, call Call) result {
 	if call.effect = it.spec.Effect; call.effect != Reads {
 		call.share.reserve() // it may claim while it holds a lock, so it must never wait
 	}
-	out, err := it.guarded(ctx, &call)
+	out, err := it.handle(ctx, &call, it.Input)
 	if errors.Is(err, context.DeadlineExceeded) {
 		err = fault.New(fault.Timeout, "not finished within the %.0f s that a call may take; check what was done, then ask for less at once", Deadline.Seconds())
 	}
 	return it.encode(call, out, err)
 }
 
-// guarded keeps a panic to one item. Items run on goroutines of their own,
+// contain keeps a panic to one item. Items run on goroutines of their own,
 // where the router's recovery does not reach.
-func (it *item[In, Out]) guarded(ctx context.Context, call *Call) (out Out, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("a tool panicked", "tool", it.spec.Name, "cause", cause, "stack", string(debug.Stack()))
-			err = fault.New(Internal, "%s hit a bug in CodeHands, whose log has the details; check what was done, then try another way", it.spec.Name)
-		}
-	}()
-	return it.handle(ctx, call, it.Input)
+func (it *item[In, Out]) contain(call Call, done *result) {
+	if cause := recover(); cause != nil {
+		slog.Error("a tool panicked", "tool", it.spec.Name, "cause", cause, "stack", string(debug.Stack()))
+		var none Out
+		*done = it.encode(call, none, fault.New(Internal, "%s hit a bug in CodeHands, whose log has the details; check what was done, then try another way", it.spec.Name))
+	}
 }
 
 func (it *item[In, Out]) skip(call Call, reason error) result {
 	var out Out
 	if it.status != nil {
-		if status, err := reflect.ValueOf(&out).Elem().FieldByIndexErr(it.status); err == nil && status.Kind() == reflect.String {
+		if status, err := reflect.ValueOf(&out).Elem().FieldByIndexErr(it.status); err == nil {
 			status.SetString("skipped")
 		}
 	}
@@ -124,7 +127,7 @@ func (it *item[In, Out]) encode(call Call, out Out, err error) result {
 	from, to := reflect.ValueOf(&it.Input).Elem(), reflect.ValueOf(&out).Elem()
 	for _, pair := range it.repeats {
 		if target, err := to.FieldByIndexErr(pair[1]); err == nil && target.IsZero() {
-			target.Set(from.FieldByIndex(pair[0]))
+			target.SetString(clip(call.mask(from.FieldByIndex(pair[0]).String()), maxRepeated))
 		}
 	}
 	end := endingOf(call, err)

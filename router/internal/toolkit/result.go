@@ -1,6 +1,8 @@
 package toolkit
 
 import (
+	"strings"
+
 	"codehands/policy/fault"
 )
 
@@ -10,6 +12,12 @@ const (
 	UnknownTool  fault.Code = "UNKNOWN_TOOL"
 	ToolDisabled fault.Code = "TOOL_DISABLED"
 	Internal     fault.Code = "INTERNAL"
+)
+
+// An input of any size may be repeated or quoted, and must not flood the response.
+const (
+	maxRepeated = 500
+	maxMessage  = 8000
 )
 
 // result is a finished task. It is encoded once and from then on only spliced.
@@ -40,7 +48,7 @@ func endingOf(call Call, err error) ending {
 		return ending{Success: true}
 	}
 	described := fault.From(err)
-	described.Message = call.mask(described.Message)
+	described.Message = clip(call.mask(described.Message), maxMessage)
 	return ending{Skipped: described.Code == Skipped, Error: described}
 }
 
@@ -71,6 +79,14 @@ func combine(parts []result) result {
 	}
 	whole.object = append(whole.object, "]}"...)
 	return whole
+}
+
+// clip shortens text to about limit bytes. It keeps the end, where a message has its next step.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit/2]+"…"+text[len(text)-limit/2:], "")
 }
 
 // merge joins two compact JSON objects, reusing the first one's memory.

@@ -103,6 +103,16 @@ func TestResults(t *testing.T) {
 	}
 }
 
+func TestAHugeInputIsNotEchoedWhole(t *testing.T) {
+	set := NewSet(One(Spec{Name: "quote"}, func(_ context.Context, _ *Call, in order) (answer, error) {
+		return answer{}, fault.New(fault.NotFound, "%s is missing; try another", in.Name)
+	}))
+	done := perform(t.Context(), set, "quote", `{"name":"`+strings.Repeat("語", Window)+`"}`)
+	if text := string(done.object); len(text) > maxMessage+maxRepeated+100 || !strings.Contains(text, "try another") || strings.Contains(text, "\uFFFD") {
+		t.Errorf("%d bytes: %.200s", len(text), text)
+	}
+}
+
 func TestReadsRunTogether(t *testing.T) {
 	var arrived sync.WaitGroup
 	arrived.Add(3)

@@ -93,7 +93,9 @@ func (f field) defaultValue() jsontext.Value {
 
 // mustEncode is for values of our own making, where a failure is a bug.
 func mustEncode(value any, options ...json.Options) []byte {
-	encoded, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true), json.Deterministic(true), json.JoinOptions(options...))
+	// Bytes that are not UTF-8 become U+FFFD, which can make two names of a map alike.
+	options = append(options, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+	encoded, err := json.Marshal(value, options...)
 	if err != nil {
 		panic(err)
 	}

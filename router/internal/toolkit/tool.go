@@ -11,7 +11,7 @@
 //	min:"1" max:"9"  bounds on an integer or on a list's length; min is 0 unless given
 //
 // An output is a struct too. The toolkit adds workspace to the input, and
-// success, error, step and notices to the output. A required input that the
+// success, error, step and notices to the output. A required string that the
 // output also has is repeated there unless the handler filled it in. What a
 // failed handler did fill in is kept.
 package toolkit

@@ -70,6 +70,8 @@ func (t *Text) Lines(from, to int, numbered bool, view View) (Page, error) {
 	}
 	page.ToLine = lines.first + CountLines(e.shown()) - 1
 	switch {
+	case page.EOF && lines.first > 0:
+		page.TotalLines = new(page.ToLine)
 	case page.EOF:
 	case e.text[e.to-1] == '\n':
 		page.NextFromLine = page.ToLine + 1

@@ -15,7 +15,7 @@ import (
 
 const (
 	// smallFile is the size up to which a file is read whole, and so has its lines counted.
-	smallFile = 4 << 20
+	smallFile = 1 << 20
 	// block is how much a scan reads at a time.
 	block = 1 << 20
 )
@@ -126,7 +126,7 @@ func (t *Text) Stored(page Page) (from, to int64) {
 		if t.Small && len(t.decoded) > 0 {
 			offset = offset * t.body.Size() / int64(len(t.decoded))
 		}
-		return mark + min(offset, t.body.Size())
+		return mark + min(offset, t.body.Size()-1) // only the last page reaches the end
 	}
 	from, to = position(page.Start), position(page.End)
 	if page.Start == 0 {

@@ -123,6 +123,21 @@ func TestOffsetsOfTheCallersOwnChoosingJoinToo(t *testing.T) {
 	}
 }
 
+func TestPagesCoverTheStoredFileAndOnlyTheLastEndsIt(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		_, text := anyText(t)
+		covered := int64(0)
+		for page := (Page{}); !page.EOF; {
+			page, _ = text.Bytes(page.NextOffset, 5, plain(100, 100))
+			from, to := text.Stored(page)
+			if from != covered || (to == int64(len(text.Head))) != page.EOF {
+				t.Fatalf("after %d of %d bytes came %d to %d", covered, len(text.Head), from, to)
+			}
+			covered = to
+		}
+	})
+}
+
 func TestLineNumbers(t *testing.T) {
 	page, err := open(t, []byte("a\nb\r\nc"), true).Lines(-2, 0, true, plain(100, 100))
 	if want := "2\tb\r\n3\tc"; err != nil || page.Content != want {
