@@ -1,16 +1,32 @@
 package e2e
 
 import (
+	"context"
+	"debug/buildinfo"
 	"fmt"
 	"net/http"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"codehands/cmd/internal/harness"
 )
+
+func funnelAnswers(t *testing.T) bool {
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+	defer cancel()
+	request := tailnetMust(http.NewRequestWithContext(ctx, http.MethodGet, "https://"+tailnetName+"/health", nil))
+	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+	if err != nil {
+		t.Logf("not reachable yet: %v", err)
+	}
+	return err == nil && response.Body.Close() == nil
+}
 
 func TestConnectorsThroughFunnel(t *testing.T) {
 	if !tailnetIsolate(t) {
@@ -26,7 +42,8 @@ func TestConnectorsThroughFunnel(t *testing.T) {
 	harness.Eventually(t, "start shows a login link that works", func() bool {
 		return control.CompleteAuth(regexp.MustCompile(`http\S+/auth/\w+`).FindString(server.Output()))
 	})
-	isPublic := func() bool { return strings.Contains(server.Output(), address) }
+	// The relay learns of a restarted node a moment after the node is up.
+	isPublic := func() bool { return strings.Contains(server.Output(), address) && funnelAnswers(t) }
 	harness.Eventually(t, "start shows the public address", isPublic)
 
 	login := filepath.Join(site.Home, "login.json")
@@ -70,7 +87,8 @@ func TestConnectorsThroughFunnel(t *testing.T) {
 	}
 	megabytes := server.Megabytes("VmRSS")
 	t.Logf("RSS while serving Funnel: %.1f MB, of which %.1f MB are the program file's pages", megabytes, server.Megabytes("RssFile"))
-	if megabytes >= 45 {
+	raceDetector := slices.Contains(tailnetMust(buildinfo.ReadFile(harness.Binary(t))).Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	if megabytes >= 45 && !raceDetector {
 		t.Error("want under 45 MB")
 	}
 }
