@@ -18,7 +18,7 @@ import (
 )
 
 func funnelAnswers(t *testing.T) bool {
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Second)
 	defer cancel()
 	request := tailnetMust(http.NewRequestWithContext(ctx, http.MethodGet, "https://"+tailnetName+"/health", nil))
 	response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
