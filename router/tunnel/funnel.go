@@ -134,7 +134,7 @@ func (n node) watch(ctx context.Context, name string) error {
 			return err
 		}
 		if step, ready := nextStep(status); !ready {
-			return errors.New("Funnel went down: " + step) //nolint:staticcheck // a proper noun
+			return errors.New("Funnel went down: " + step)
 		}
 		if renamed := status.CertDomains[0]; renamed != name {
 			return fmt.Errorf("the Tailscale node is now called %s; give your connectors the new address", renamed)
