@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -54,6 +55,9 @@ func (s stepSession) printUndo(result control.UndoResult, dryRun bool) {
 	s.printFiles(result.Restored)
 	s.printSkipped("Left alone:", result.Conflicts)
 	s.printSkipped("Not covered:", result.NotCovered)
+	if len(result.Unattributed) > 0 {
+		s.out.Printf("Later unattributed steps may be your own work, so they stand: %s", strings.Trim(fmt.Sprint(result.Unattributed), "[]"))
+	}
 	if result.Note != "" {
 		s.out.Printf("%s", s.out.Dim(result.Note))
 	}

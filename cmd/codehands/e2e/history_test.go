@@ -166,7 +166,7 @@ func TestHistoryLeavesABackgroundJobsChangesUnattributed(t *testing.T) {
 	b.Must("process_start", harness.Args{"command": "sleep 600"})
 	b.Write("a", "perhaps the owner")
 	b.want("tool", b.Must("history_list", harness.Args{}).String("steps.0.tool"), "unattributed")
-	b.Must("history_undo", harness.Args{"through": 1})
+	b.want("the step that stands", b.Must("history_undo", harness.Args{"through": 1}).Int("unattributedSteps.0"), 2)
 	b.want("files", []any{b.Read("a"), b.Exists("b")}, []any{"perhaps the owner", false})
 	b.Must("history_undo", harness.Args{"step": 2})
 	b.want("a", b.Read("a"), "old\n")
@@ -200,6 +200,23 @@ func TestHistoryRefusesToOverwriteWhatWasNotSeen(t *testing.T) {
 	refused("has changed")
 	b.Must("fs_writeFile", harness.Args{"path": "a", "content": "forced\n", "force": true})
 	b.want("after force", b.write("a", "three\n").Code(), "")
+}
+
+func TestHistoryRestoresANestedRepository(t *testing.T) {
+	b := newHistoryBed(t, "git init -q lib; echo x > lib/a")
+	before := b.tree()
+	b.Must("fs_remove", harness.Args{"path": "lib", "recursive": true})
+	b.Must("history_undo", harness.Args{})
+	b.want("the tree", b.tree(), before)
+}
+
+func TestHistoryCutsLongLists(t *testing.T) {
+	b := newHistoryBed(t, "")
+	changed := b.run("seq 51 | xargs touch")
+	b.want("changedFiles", []any{len(changed.Get("results.0.changedFiles").([]any)), changed.Int("results.0.changedFilesTotal")}, []any{50, 51})
+	b.run("seq 101 | xargs touch")
+	undo := b.Must("history_undo", harness.Args{"through": 1})
+	b.want("restored", []any{len(undo.Get("restored").([]any)), undo.Int("restoredTotal"), b.tree()}, []any{100, 101, ""})
 }
 
 func TestHistoryCommandsNeedNoRunningCore(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"codehands/policy/fault"
 	"codehands/router/config"
@@ -58,11 +59,12 @@ func (c *Call) ownersSite(ctx context.Context, name, cwd string) (*site, error) 
 	if name == "" && len(c.world.sites) == 1 {
 		return c.world.sites[0], nil
 	}
-	names := "a folder that has a history"
+	var choices []string
 	for _, settings := range c.Config().Workspaces {
-		names += ", " + settings.Name
+		choices = append(choices, settings.Name)
 	}
-	return nil, fault.New(WorkspaceNotFound, "%s is not a workspace; go to one, or pass --workspace with one of: %s", cmp.Or(name, cwd), names)
+	return nil, fault.New(WorkspaceNotFound, "%s is not a workspace; go to one, or pass --workspace with %s",
+		cmp.Or(name, cwd), strings.Join(append(choices, "the path of a folder that was served before"), " or "))
 }
 
 // siteAbove returns the nearest workspace or folder with a history at or above folder.

@@ -21,7 +21,7 @@ const auditLookBack = 200
 
 // Steps describes the newest steps, newest first, each with at most maxFiles files.
 func (w *Workspace) Steps(ctx context.Context, limit, maxFiles int) (_ []history.Summary, err error) {
-	defer w.record("history", "", &err)
+	defer w.record("history", "steps", &err)
 	h, err := w.history(ctx)
 	if err != nil {
 		return nil, err

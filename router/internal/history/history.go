@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -104,8 +105,12 @@ func Open(dir string, tree Tree, limits Limits) (*History, error) {
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	h.turn <- struct{}{}
 	h.background.Go(func() {
-		defer h.endTurn()
 		_ = h.catchUp(h.ctx) // the first command tries again and reports the failure
+		large := len(h.log.folders) > foldersPerBatch
+		h.endTurn()
+		if large {
+			debug.FreeOSMemory() // the router may now sit idle for hours
+		}
 	})
 	return h, nil
 }

@@ -70,7 +70,7 @@ func (u *undo) covered(changes []change) []change {
 		case c.before.unknown() && c.before.kind == Folder:
 			reason = "ignored folders and .git are not kept for commands"
 		case !c.before.restorable() || c.after.unknown() && c.before.kind == Absent:
-			reason = "files that are unreadable or over " + mebibytes(u.limits.FileBytes) + " are not kept for commands"
+			reason = "its content was not kept: for commands that needs a readable file of at most " + mebibytes(u.limits.FileBytes)
 		case c.predates && lostSomething && hasContent(c.after.kind) && !kept[c.after.sum]:
 			reason = "it may be the only copy of something that was moved here and is not kept"
 		default:

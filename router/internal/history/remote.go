@@ -54,7 +54,8 @@ find "$@" -mindepth 1 -maxdepth 1 -exec stat $flag "$format" {} + 2>/dev/null; [
 const readScript = `unset TAR_OPTIONS; LC_ALL=C COPYFILE_DISABLE=1 tar -c -f - --no-recursion . "$@" 2>/dev/null; [ $? -le 2 ]`
 
 // applyScript takes the size of its input, then kind, mode, offset, size and
-// path for each write, and prints one outcome for each.
+// path for each write, and prints one outcome for each. A link in the way is
+// removed first, since mv would follow it.
 const applyScript = `root=$(pwd -P) input=$(mktemp) || exit
 trap 'rm -f "$input"' EXIT
 if [ "$1" -gt 0 ]; then head -c "$1" >"$input" && [ $(wc -c <"$input") -eq "$1" ] || exit; fi
@@ -69,7 +70,7 @@ put() {
 	folder) [ ! -L "$name" ] && { [ -d "$name" ] || mkdir "$name"; } && chmod "$2" "$name"; return ;;
 	link) rm -f "$scratch" && target=$(content "$@"; echo .) && ln -s -- "${target%.}" "$scratch" ;;
 	file) rm -f "$scratch" && (umask 77; set -C; content "$@" >"$scratch") && chmod "$2" "$scratch" ;;
-	esac && { [ ! -d "$name" ] || rm "$name"; } && mv -f "$scratch" "$name" || { rm -f "$scratch"; return 1; }
+	esac && { [ ! -L "$name" ] && [ ! -d "$name" ] || rm "$name"; } && mv -f "$scratch" "$name" || { rm -f "$scratch"; return 1; }
 }
 while [ $# -gt 0 ]; do
 	if said=$(put "$1" "$2" "$3" "$4" "$5" 2>&1); then printf '\0'; else printf '%s\0' "${said:-it failed}"; fi

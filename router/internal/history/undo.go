@@ -33,12 +33,13 @@ type Skipped struct {
 // Outcome is what an undo did, or would do.
 type Outcome struct {
 	// Step is the number of the undo itself, or 0 if it is not a step.
-	Step       int          `json:"-"`
-	Undone     []int        `json:"undoneSteps"`
-	Restored   []FileChange `json:"restored" doc:"What the undo itself added, modified and deleted"`
-	Conflicts  []Skipped    `json:"conflicts" doc:"Changed by someone since, and left alone"`
-	NotCovered []Skipped    `json:"notCovered,omitempty" doc:"Changed by the step, but beyond undo"`
-	Note       string       `json:"note,omitzero"`
+	Step         int          `json:"-"`
+	Undone       []int        `json:"undoneSteps"`
+	Restored     []FileChange `json:"restored" doc:"What the undo itself added, modified and deleted"`
+	Conflicts    []Skipped    `json:"conflicts" doc:"Changed by someone since, and left alone"`
+	NotCovered   []Skipped    `json:"notCovered,omitempty" doc:"Changed by the step, but beyond undo"`
+	Unattributed []int        `json:"unattributedSteps,omitempty" doc:"Later steps that may be the owner's work, and still stand; the newest 20"`
+	Note         string       `json:"note,omitzero"`
 }
 
 // Undo takes steps back. A path is restored only if it still is as the step
@@ -99,12 +100,17 @@ func (u *undo) choose() ([]change, error) {
 	if err != nil {
 		return nil, err
 	}
-	steps := []*Step{first}
+	steps, undone := []*Step{first}, u.log.undone()
 	for _, step := range u.log.steps {
-		if u.request.Through && step.number > first.number && step.tool != Unattributed {
+		switch {
+		case step.number <= first.number:
+		case step.tool == Unattributed && !undone[step.number]:
+			u.Unattributed = append(u.Unattributed, step.number)
+		case u.request.Through:
 			steps = append(steps, step)
 		}
 	}
+	u.Unattributed = u.Unattributed[max(0, len(u.Unattributed)-20):]
 	for _, step := range steps {
 		u.Undone = append(u.Undone, step.number)
 		if step.command {
