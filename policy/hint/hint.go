@@ -47,10 +47,14 @@ func gitSettings(run Run) string {
 	switch {
 	case !refused:
 		return ""
-	case mentions(run.Command+run.Output, "husky", "lefthook", "pre-commit", "simple-git-hooks", ".git/hooks"):
-		return why + "Hooks were not installed, which builds and tests do not need (HUSKY=0 in env skips the attempt). To install them, " + leave + "."
+	case mentions(run.Command+run.Output, "husky"):
+		return why + "Only husky's hooks were left off, which builds and tests do not need. To turn them on, take `git config core.hooksPath .husky/_` and " + leave + "."
+	case strings.Contains(run.Output, ".git/hooks"):
+		return why + "Builds and tests need no hooks; to install one, " + leave + "."
 	case mentions(run.Output, "upstream branch configuration", "set up to track"):
-		return why + "The branch could not record its upstream: use `git checkout --no-track -B BRANCH REMOTE/BRANCH`, and name the remote and branch when you pull or push."
+		return why + "The branch exists but has no upstream, so name it: `git pull REMOTE BRANCH`. To record it, take `git branch -u REMOTE/BRANCH` and " + leave + "."
+	case mentions(run.Output, "update of config-file failed", "Update of config-file failed"):
+		return why + "The branch itself was changed; only its entry in the config, if it had one, is out of date."
 	case strings.Contains(run.Command, "git remote"):
 		return why + "Give fetch, pull or push the URL itself; to save the remote, " + leave + "."
 	}
@@ -101,8 +105,9 @@ var pathInLine = sync.OnceValue(func() *regexp.Regexp {
 func paths(run Run) string {
 	for line := range strings.Lines(run.Output) {
 		lower := strings.ToLower(line)
-		readOnly := mentions(lower, "read-only file system", "erofs")
 		missing := mentions(lower, "no such file", "enoent", "directory nonexistent")
+		// Node reports a folder that it may not make as missing.
+		readOnly := mentions(lower, "read-only file system", "erofs") || missing && strings.Contains(lower, ", mkdir '")
 		if !readOnly && !missing && !mentions(lower, "permission denied", "eacces", "operation not permitted") {
 			continue
 		}
@@ -123,7 +128,7 @@ func aboutPath(run Run, path string, readOnly, missing bool) string {
 	mount, visible := run.Profile.Enclosing(system, path)
 	name, inPrivateHome := system.Rel(run.Home, path)
 	switch {
-	case inPrivateHome && missing:
+	case inPrivateHome && missing && !readOnly:
 		return fmt.Sprintf("~ is a private home for this workspace, so the owner's ~/%s is not in it. "+
 			"The owner can add that path to sandbox.readable in the config; otherwise %s.", name, leave)
 	case inPrivateHome || visible && (mount.Access == policy.Writable || !readOnly):

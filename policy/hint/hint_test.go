@@ -31,7 +31,8 @@ func TestHints(t *testing.T) {
 		{"git push", "ssh: Could not resolve hostname example.com", "$HTTPS_PROXY"},
 		{"git push", "fatal: could not read Username for 'https://example.com'", "credentials"},
 		{"git config a.b c", "error: could not write config file .git/config: Device or resource busy", "git -c"},
-		{"npm ci", "> husky\nerror: could not write config file .git/config: Device or resource busy", "HUSKY=0"},
+		{"npm ci", "> husky\nerror: could not write config file .git/config: Device or resource busy", "core.hooksPath"},
+		{"npm i -g x", "npm error enoent ENOENT: no such file or directory, mkdir '/usr/lib/node_modules/x'", "sandbox.writable"},
 
 		{"cat", "cat: missing.txt: No such file or directory", ""},
 		{"cat", "/bin/bash: /home/u/app/x: No such file or directory", ""},

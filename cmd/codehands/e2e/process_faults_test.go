@@ -4,36 +4,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
 	"codehands/cmd/internal/harness"
 )
-
-type processEntry struct {
-	pid, parent, rssKB int
-	args               []string
-}
-
-// tree lists the router, then its descendants, parents first.
-func (c processChat) tree() []processEntry {
-	var all []processEntry
-	for line := range strings.Lines(c.Shell("ps -axww -o pid= -o ppid= -o rss= -o args=")) {
-		fields := strings.Fields(line)
-		number := func(i int) int { n, _ := strconv.Atoi(fields[i]); return n }
-		all = append(all, processEntry{number(0), number(1), number(2), fields[3:]})
-	}
-	tree := slices.DeleteFunc(slices.Clone(all), func(p processEntry) bool { return p.pid != c.server.PID() })
-	for i := 0; i < len(tree); i++ {
-		tree = append(tree, slices.DeleteFunc(slices.Clone(all), func(p processEntry) bool { return p.parent != tree[i].pid })...)
-	}
-	return tree
-}
-
-func (c processChat) executors() []processEntry {
-	return slices.DeleteFunc(c.tree(), func(p processEntry) bool { return len(p.args) < 2 || p.args[1] != "exec-server" })
-}
 
 func TestProcessExecutorsMayDie(t *testing.T) {
 	for _, which := range []string{"shared", "sandboxed"} {
@@ -42,11 +17,11 @@ func TestProcessExecutorsMayDie(t *testing.T) {
 			for round := range 5 {
 				said := fmt.Sprintln("round", round)
 				id := c.start(harness.Args{"command": "echo round $N; sleep 600", "env": harness.Args{"N": fmt.Sprint(round)}, "waitFor": "round"})
-				executors := c.executors()
+				executors := c.server.Executors()
 				if which == "sandboxed" {
 					slices.Reverse(executors)
 				}
-				executor, _ := os.FindProcess(executors[0].pid)
+				executor, _ := os.FindProcess(executors[0])
 				if err := executor.Kill(); err != nil {
 					t.Fatal(err)
 				}
@@ -92,14 +67,14 @@ func TestProcessLeavesNoOrphans(t *testing.T) {
 func TestProcessFloodLeavesMemoryFlat(t *testing.T) {
 	c := processSession(t)
 	c.prints("true", "")
-	before, peak := c.tree()[0].rssKB, 0
+	before := c.server.Megabytes("VmRSS")
 	id := c.start(harness.Args{"command": `printf start; head -c 600000000 /dev/zero | tr '\0' x; printf end`, "waitMs": 0})
 	for exited := false; !exited; {
 		c.prints("echo answering", "answering\n")
 		exited = c.do("process_read", harness.Args{"processId": id, "untilExit": true, "waitMs": 1000, "maxBytes": 1}).Exited
-		peak = max(peak, c.tree()[0].rssKB)
 	}
-	if t.Logf("the router grew from %d to %d KB", before, peak); peak > before+30<<10 {
+	peak := c.server.Megabytes("VmHWM")
+	if t.Logf("the router grew from %.0f to %.0f MB", before, peak); peak > before+30 {
 		t.Error("that is not flat")
 	}
 	first := c.do("process_read", harness.Args{"processId": id, "maxBytes": 6})

@@ -100,11 +100,27 @@ func TestSandboxGitSettingsHaveANextStep(t *testing.T) {
 			git remote add origin ../origin.git; git fetch -q`)
 	})
 	r := c.run("git checkout --track origin/topic")
-	c.expect(strings.Contains(r.Hint, "git checkout --no-track -B BRANCH REMOTE/BRANCH"), r)
-	c.prints("git checkout -q --no-track -B topic origin/topic; git branch --show-current", "topic\n")
+	c.expect(strings.Contains(r.Hint, "git branch -u REMOTE/BRANCH"), r)
+	c.prints("git branch --show-current", "topic\n")
 	r = c.run("git remote add other ../other.git")
 	c.expect(strings.Contains(r.Hint, `sandbox:"off"`), r)
 	c.prints("git config --global demo.key value; git config demo.key", "value\n")
+}
+
+func TestSandboxRunsTsxAndHusky(t *testing.T) {
+	packages, err := filepath.EvalSymlinks(harness.Node(t).Dir + "/node_modules")
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := processSession(t, func(site *harness.Site) {
+		site.Write("typed.ts", "const answer: number = 42\nconsole.log(answer)\n")
+		site.Write("package.json", fmt.Sprintf(`{"scripts":{"prepare":"%s/.bin/husky"}}`, packages))
+		site.InitGit()
+		site.Configure(harness.Args{"sandbox": harness.Args{"readable": []string{packages}}})
+	})
+	c.prints(packages+"/.bin/tsx typed.ts", "42\n")
+	r := c.run("npm install --offline")
+	c.expect(r.Success && strings.Contains(r.Hint, "git config core.hooksPath .husky/_"), r)
 }
 
 func TestSandboxLinkedWorktree(t *testing.T) {
