@@ -51,6 +51,9 @@ type Verdict struct {
 	Concerns []string
 	// Pins is the environment in which a rule may run the command.
 	Pins policy.Env
+	// Everyday marks a push, pull or fetch, which the pins do not hinder. So it
+	// gets them even when the owner approves it.
+	Everyday bool
 }
 
 // UsesGit reports whether a word names git or a program that is built on it.
@@ -69,7 +72,7 @@ func Judge(words []string, repo Repository, place Place) Verdict {
 	if len(words) > 1 && programName(words[0]) == "git" {
 		subcommand = words[1]
 	}
-	var verdict Verdict
+	verdict := Verdict{Everyday: slices.Contains([]string{"push", "pull", "fetch"}, subcommand)}
 	if repo.GitDir != "" && !isOwnRepository(repo, place) {
 		verdict.add("git would use %s and %s, which are not this workspace's own git folder", repo.GitDir, repo.CommonDir)
 	}
@@ -113,6 +116,11 @@ func mayRun(subcommand, hook string) bool {
 	return true
 }
 
+func makesRepository(words []string) bool {
+	return len(words) > 1 && (words[1] == "clone" || words[1] == "init") ||
+		len(words) > 2 && words[1] == "repo" && (words[2] == "clone" || words[2] == "fork")
+}
+
 func pins(words []string, repo Repository, ownersHooks, localRemote bool) policy.Env {
 	settings := [][2]string{
 		{"core.fsmonitor", "false"}, {"submodule.recurse", "false"}, {"diff.ignoreSubmodules", "all"},
@@ -128,8 +136,8 @@ func pins(words []string, repo Repository, ownersHooks, localRemote bool) policy
 	for i, setting := range settings {
 		env["GIT_CONFIG_KEY_"+strconv.Itoa(i)], env["GIT_CONFIG_VALUE_"+strconv.Itoa(i)] = setting[0], setting[1]
 	}
-	switch makesRepository := len(words) > 2 && slices.ContainsFunc(words[1:3], func(word string) bool { return word == "clone" || word == "fork" }); {
-	case makesRepository:
+	switch {
+	case makesRepository(words):
 	case repo.GitDir == "":
 		env["GIT_DIR"] = "/dev/null"
 	default:

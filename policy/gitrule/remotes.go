@@ -29,6 +29,8 @@ func (v *Verdict) judgeRemotes(words []string, subcommand string, repo Repositor
 	named, sure := firstOperand(words[2:])
 	if named != "" {
 		defaults = []string{named}
+	} else if !slices.Contains(remotes, "origin") {
+		sure = false // a file in .git/remotes could supply it
 	}
 	addresses = append(addresses, slices.DeleteFunc(defaults, func(name string) bool { return slices.Contains(remotes, name) })...)
 	for _, address := range addresses {
@@ -52,7 +54,8 @@ func firstOperand(args []string) (operand string, sure bool) {
 		if !strings.HasPrefix(arg, "-") {
 			return arg, true
 		}
-		if !slices.Contains(strings.Fields(plainOptions), arg) && !(strings.HasPrefix(arg, "--") && strings.Contains(arg, "=")) {
+		holdsItsValue := strings.HasPrefix(arg, "--") && strings.Contains(arg, "=")
+		if !holdsItsValue && !slices.Contains(strings.Fields(plainOptions), arg) {
 			return "", false
 		}
 	}

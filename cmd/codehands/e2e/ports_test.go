@@ -62,7 +62,7 @@ func TestPortsDevServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer socket.CloseNow()
+	defer func() { _ = socket.CloseNow() }()
 	_ = socket.Write(t.Context(), websocket.MessageText, []byte("reload"))
 	if _, echoed, err := socket.Read(t.Context()); string(echoed) != "reload" {
 		t.Errorf("the WebSocket gave %q, %v", echoed, err)

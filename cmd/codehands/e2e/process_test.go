@@ -175,6 +175,8 @@ func TestProcessRefusals(t *testing.T) {
 	c.prints("cat <<'END'\ndemo-tool\nEND\necho \"fix demo-tool\"", "demo-tool\nfix demo-tool\n")
 
 	shell := c.start(harness.Args{"command": "bash", "tty": true})
+	c.do("process_write", harness.Args{"processId": shell, "input": "echo ", "waitMs": 0})
+	c.Must("process_signal", harness.Args{"processId": shell})
 	c.do("process_write", harness.Args{"processId": shell, "input": "demo-", "waitMs": 0})
 	r := c.do("process_write", harness.Args{"processId": shell, "input": "tool\n"})
 	c.expect(r.Error.Code == "COMMAND_BLOCKED", r)
@@ -269,6 +271,16 @@ func TestProcessInteraction(t *testing.T) {
 	c.expect(r.text() == "a\nb\n" && r.exitedWith(0), r)
 	r = c.do("process_write", harness.Args{"processId": sorter, "input": "c\n"})
 	c.expect(r.Status == "stdinClosed", r)
+}
+
+func TestProcessThatReadsNoInputBlocksNothing(t *testing.T) {
+	c := processSession(t)
+	id := c.start(harness.Args{"command": "sleep 600", "waitMs": 0})
+	write := harness.Args{"processId": id, "input": strings.Repeat("x", 8<<10), "waitMs": 0}
+	harness.Eventually(t, "input is refused", func() bool { return c.Call("process_write", write).Code() == "LIMIT_REACHED" })
+	c.prints("echo answering", "answering\n")
+	r := c.do("process_terminate", harness.Args{"processId": id})
+	c.expect(r.WasRunning, r)
 }
 
 func TestProcessOutputOutlastsTheRouter(t *testing.T) {

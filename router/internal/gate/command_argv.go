@@ -72,7 +72,7 @@ func (l *launch) argv(ctx context.Context, p *process) ([]string, error) {
 		return argv, nil
 	case !l.Interactive && !windows:
 		return slices.Concat([]string{"/bin/sh", "-c", feedThenClose, "sh", strconv.Itoa(len(l.Stdin))}, argv), nil
-	case l.helper != "" && !(windows && batchWouldInterpret(argv)):
+	case l.helper != "" && (!windows || !batchWouldInterpret(argv)):
 		p.framed = true
 		return slices.Concat([]string{l.helper, inside.Command, inside.StdinCommand}, argv), nil
 	case l.Interactive:

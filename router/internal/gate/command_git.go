@@ -108,7 +108,7 @@ func (l *launch) hooks(ctx context.Context, dir string) ([]gitrule.Hook, error) 
 
 func (l *launch) submodules(ctx context.Context) (paths []string, err error) {
 	index, err := l.git(ctx, "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "protocol.allow=never",
-		"ls-files", "-z", "--stage", "--sparse", "--full-name", ":/")
+		"ls-files", "-z", "--stage", "--full-name", ":/")
 	if err != nil {
 		return nil, err
 	}

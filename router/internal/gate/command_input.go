@@ -95,7 +95,7 @@ func (j *Job) checkInput(ctx context.Context, input Input) error {
 	switch {
 	case p.stdinClosed:
 		return fault.New(StdinClosed, "the input of %s is closed; start it with process_start to type into it", j.ID)
-	case p.sending != nil && len(p.sending) == 0:
+	case p.backedUp():
 		return fault.New(fault.LimitReached, "%s has not read its earlier input yet; check it with process_read, or end it", j.ID)
 	case input.Close && !p.framed && !p.tty:
 		return fault.New(fault.Unsupported, "closing this input needs codehands on the PATH of that machine, outside any workspace; use process_run with stdin instead")
@@ -104,6 +104,9 @@ func (j *Job) checkInput(ctx context.Context, input Input) error {
 	}
 	return secrets.Refuse(input.Text)
 }
+
+// backedUp reports whether earlier input is still waiting to go out.
+func (p *process) backedUp() bool { return p.sending != nil && len(p.sending) == 0 }
 
 // frame returns the bytes that deliver text and, if asked, the end of the input.
 func (p *process) frame(text []byte, thenClose bool) []byte {

@@ -88,13 +88,22 @@ func (j *Job) mayControl() error {
 // Interrupt does what Ctrl-C does, and reports whether there was anything to interrupt.
 func (j *Job) Interrupt(ctx context.Context) (sent bool, err error) {
 	defer j.record("interrupt", &err)
-	switch err := j.mayControl(); {
-	case err != nil || j.process == nil || j.State().Closed():
+	if err := j.mayControl(); err != nil || j.process == nil || j.State().Closed() {
 		return false, err
-	case j.TTY && !j.State().Ended(): // the terminal knows which of a shell's jobs is in front
-		return true, j.process.Write(ctx, []byte(controlC))
 	}
-	return true, j.process.Interrupt(ctx)
+	p := j.process
+	p.input.Lock()
+	defer p.input.Unlock()
+	if !j.TTY || j.State().Ended() || p.backedUp() {
+		return true, p.Interrupt(ctx)
+	}
+	// The terminal knows which of a shell's jobs is in front. It also drops the line being typed.
+	rail, err := j.call.guard()
+	if err != nil {
+		return false, err
+	}
+	p.typing, _ = rail.CheckTyped(p.typing, controlC) // a refusal leaves it as it was
+	return true, p.Write(ctx, []byte(controlC))
 }
 
 // Terminate ends the job and all that it started, and reports whether any of it was running.

@@ -35,8 +35,10 @@ func (w *Workspace) planLeaving(ctx context.Context, l *launch) error {
 		return err
 	}
 	ruled := l.Stdin == "" && guard.MatchesRule(w.settings.AllowUnsandboxed, l.checked)
-	if ruled && len(verdict.Concerns) == 0 {
+	if len(verdict.Concerns) == 0 && (ruled || verdict.Everyday) {
 		maps.Copy(l.env, verdict.Pins)
+	}
+	if ruled && len(verdict.Concerns) == 0 {
 		return nil
 	} else if ruled {
 		w.site.announce("A command matches allowUnsandboxed but still needs approval, because it could run a hook, a git setting " +
@@ -95,8 +97,8 @@ func (w *Workspace) plantedPaths(ctx context.Context, l *lease) func(path string
 	var writable []string
 	add := func(spellings ...string) {
 		for _, spelling := range spellings {
-			if real, err := l.Canonicalize(ctx, w.System().Clean(w.System().ExpandHome(spelling, w.scope.Home))); err == nil {
-				writable = append(writable, real)
+			if resolved, err := l.Canonicalize(ctx, w.System().Clean(w.System().ExpandHome(spelling, w.scope.Home))); err == nil {
+				writable = append(writable, resolved)
 			}
 		}
 	}
@@ -114,7 +116,7 @@ func (w *Workspace) plantedPaths(ctx context.Context, l *lease) func(path string
 			slices.ContainsFunc(writable, func(dir string) bool { return w.System().Contains(dir, path) })
 	}
 	return func(path string) bool {
-		real, links, err := l.Resolve(ctx, path)
-		return err != nil || inside(real) || slices.ContainsFunc(links, func(link policy.Link) bool { return inside(link.Path) })
+		resolved, links, err := l.Resolve(ctx, path)
+		return err != nil || inside(resolved) || slices.ContainsFunc(links, func(link policy.Link) bool { return inside(link.Path) })
 	}
 }

@@ -17,6 +17,9 @@ import (
 // PortTaken is the code of a port that cannot be published.
 const PortTaken fault.Code = "PORT_TAKEN"
 
+// daemonStartUp is how long a port is awaited after a success, which may have left a daemon.
+const daemonStartUp = 5 * time.Second
+
 // ownLoopback reports whether the lease's localhost is apart from its machine's.
 func (l *lease) ownLoopback() bool {
 	return l.sandbox != nil && l.Info.System == policy.Linux && l.sandbox.Profile.Network == policy.Proxied
@@ -82,10 +85,10 @@ func (w *Workspace) dialer(l *lease) inside.Dialer {
 // or the job is over. It reports which.
 func (j *Job) WaitForPort(ctx context.Context, port int) bool {
 	for pause := 10 * time.Millisecond; ctx.Err() == nil; pause = min(pause+pause/4, 200*time.Millisecond) {
-		over := j.State().Closed()
+		state := j.State()
 		if j.workspace.listens(ctx, j.process.lease, port) {
 			return true
-		} else if over && j.State().Status() != jobs.Succeeded { // one that succeeded may have left a daemon
+		} else if state.Closed() && (state.Status() != jobs.Succeeded || time.Since(state.ClosedAt) > daemonStartUp) {
 			return false
 		}
 		select {

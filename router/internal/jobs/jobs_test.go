@@ -180,7 +180,9 @@ func TestPagesJoinToTheWhole(t *testing.T) {
 				read(size.Draw(t, "page"))
 			}
 		}
-		for job.exit(); read(size.Draw(t, "page")); {
+		job.exit()
+		for more := true; more; {
+			more = read(size.Draw(t, "page"))
 		}
 		got, rest, again := map[string]string{}, "", rapid.IntRange(0, len(chunks)).Draw(t, "again")
 		for i, chunk := range chunks {

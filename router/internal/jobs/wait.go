@@ -49,9 +49,10 @@ func (j *Job) WaitForQuiet(ctx context.Context, quiet time.Duration) {
 	}
 }
 
-// WaitForOutput waits until there is output after seq, or the process has ended.
+// WaitForOutput waits until there is output after seq, or the process ends or closes.
 func (r Reader) WaitForOutput(ctx context.Context, seq int64) {
-	r.waitUntil(ctx, func(state State) bool { return state.Ended() || r.peek().seq() > seq })
+	hadEnded := r.State().Ended()
+	r.waitUntil(ctx, func(state State) bool { return state.Closed() || state.Ended() != hadEnded || r.peek().seq() > seq })
 }
 
 // WaitFor waits until the masked output after seq matches pattern, or none can
