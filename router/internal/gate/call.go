@@ -42,7 +42,16 @@ func (c *Call) Caller() Caller { return c.caller }
 
 // CheckApprovals asks the owner about all the requests at once, and uses none up.
 func (c *Call) CheckApprovals(requests ...approval.Request) error {
-	return c.gate.options.Approvals.Check(requests...)
+	err := c.gate.options.Approvals.Check(requests...)
+	for _, request := range requests {
+		if request.Kind == approval.Input {
+			request.Subject = "input" // typed text may be a password
+		}
+		if err != nil {
+			c.record(audit.Action{Kind: "ask", Workspace: request.Workspace, Subject: request.Subject}, err)
+		}
+	}
+	return err
 }
 
 // record adds to what the audit log will say of the call. A failure's code
