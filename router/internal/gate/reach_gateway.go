@@ -30,9 +30,10 @@ func (g *Gate) mountServers() *upstream.Gateway {
 // maskMounted hides secrets in what a mounted server said. It runs with the
 // owner's rights, so it may have read those of any workspace here.
 func (c *Call) maskMounted(ctx context.Context) func(string) string {
-	for _, site := range c.world.sites {
+	const alwaysLearnt = 16 // of a long list of workspaces, the rest count once they have been used
+	for i, site := range c.world.sites {
 		terms := site.terms.Load()
-		if terms.Machine != "" {
+		if terms.Machine != "" || i >= alwaysLearnt && site.learntTerms.Load() == nil {
 			continue
 		}
 		if scope, err := terms.scope.Get(ctx); err == nil {

@@ -3,7 +3,6 @@ package tools
 import (
 	"bytes"
 	"context"
-	"io"
 	"path"
 	"strings"
 
@@ -45,7 +44,7 @@ func imageConvert() *toolkit.Tool {
 		if err != nil {
 			return convertOutput{}, err
 		}
-		source, raw, err := readImageToConvert(ctx, workspace, in.SourcePath)
+		source, raw, err := readImage(ctx, workspace, in.SourcePath)
 		if err != nil {
 			return convertOutput{}, err
 		}
@@ -58,7 +57,7 @@ func imageConvert() *toolkit.Tool {
 		if err != nil {
 			return convertOutput{}, err
 		}
-		return convertOutput{source, written.String(), image.MIMEType, len(image.Data), image.Width, image.Height}, nil
+		return convertOutput{source.String(), written.String(), image.MIMEType, len(image.Data), image.Width, image.Height}, nil
 	})
 }
 
@@ -72,17 +71,4 @@ func imageFormatOf(name string) (string, error) {
 		return "tiff", nil
 	}
 	return "", fault.New(fault.Unsupported, "destinationPath must end in .png, .jpg, .gif, .bmp or .tiff; make other formats with a command")
-}
-
-func readImageToConvert(ctx context.Context, workspace *gate.Workspace, name string) (string, []byte, error) {
-	file, err := workspace.Open(ctx, name)
-	if err != nil {
-		return "", nil, err
-	}
-	defer file.Close()
-	if file.Size > imaging.MaxFileBytes {
-		return "", nil, fault.New(fault.TooLarge, "%s is over %d MB; convert it with a command", file.Path, imaging.MaxFileBytes>>20)
-	}
-	raw, err := io.ReadAll(io.NewSectionReader(file, 0, file.Size))
-	return file.Path.String(), raw, err
 }
