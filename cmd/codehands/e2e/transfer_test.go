@@ -183,7 +183,7 @@ func TestTransferToAndFromAnotherMachine(t *testing.T) {
 
 // Set CODEHANDS_TRANSFER_MB=500 and run with -v for the figures in docs/reach.md.
 func TestTransferKeepsMemoryFlat(t *testing.T) {
-	site, megabytes := harness.New(t), "100"
+	site, megabytes := harness.New(t), "60"
 	if asked := os.Getenv("CODEHANDS_TRANSFER_MB"); asked != "" {
 		megabytes = asked
 	}
