@@ -129,6 +129,7 @@ func suiteWriteAndRead(b suiteBed) {
 	b.gives("fs_readFile", harness.Args{"path": b.Path("new/a.txt"), "fromLine": -1, "lineNumbers": true}, harness.Args{"content": "3\tthree", "eof": true})
 	b.gives("fs_readFile", harness.Args{"path": "new/a.txt", "offset": 4, "maxBytes": 3}, harness.Args{"content": "<tw", "returnedBytes": 3, "nextOffset": 7})
 	b.gives("fs_readFile", harness.Args{"path": "new/a.txt", "fromLine": 9}, harness.Args{"content": "", "eof": true, "totalLines": 3})
+	b.gives("fs_readFile", harness.Args{"path": "new/a.txt", "offset": 99_999}, harness.Args{"content": "", "eof": true, "offset": 99_999})
 
 	b.gives("fs_writeFile", harness.Args{"path": "empty", "content": ""}, harness.Args{"created": true})
 	b.gives("fs_readFile", harness.Args{"path": "empty"}, harness.Args{"content": "", "eof": true, "totalLines": 0})
@@ -261,7 +262,7 @@ func suiteCopyMoveRemove(b suiteBed) {
 	b.holds("a", "A")
 	b.holds("b", "B")
 
-	b.gives("fs_copy", ends("a", "dir/a"), harness.Args{"copied": true, "destinationPath": b.Path("dir/a")})
+	b.gives("fs_copy", ends("a", "dir/"), harness.Args{"copied": true, "destinationPath": b.Path("dir/a")})
 	b.gives("fs_move", ends("a", "b", "overwrite"), harness.Args{"moved": true, "sourcePath": b.Path("a")})
 	b.holds("b", "A")
 	b.refuses("fs_copy", ends("dir", "twin"), "INVALID_ARGUMENT", "recursive")
@@ -313,6 +314,8 @@ func suiteBadPaths(b suiteBed) {
 	b.refuses("fs_readFile", harness.Args{"path": "../project-old/a.txt"}, "OUTSIDE_WORKSPACE")
 	b.refuses("fs_move", harness.Args{"sourcePath": "shots/Shot 8.00 AM.png", "destinationPath": "a.png"}, "NOT_FOUND", "shots/Shot 8.00\u202fAM.png")
 	b.refuses("fs_readFile", harness.Args{"path": "scr/main.go"}, "NOT_FOUND", "did you mean", "src/main.go")
+	b.refuses("fs_readFile", harness.Args{"path": "main.go"}, "NOT_FOUND", `"path":"`+b.Path("main.go"), "of that name: src/main.go")
+	b.refuses("fs_writeFile", harness.Args{"path": "new/", "content": ""}, "NOT_A_FILE")
 	b.refuses("fs_readFile", harness.Args{"path": "src/*.go"}, "NOT_FOUND")
 	b.refuses("fs_readFile", harness.Args{"path": "shots/Shot 8.00\u202fAM.png"}, "BINARY_FILE", "image/png", "view_image")
 	b.refuses("fs_readFile", harness.Args{"path": "data.zip"}, "BINARY_FILE", "application/zip")

@@ -140,8 +140,7 @@ func (k *walker) enqueue(ctx context.Context, folders []folder) error {
 			k.Entries[each.entry].Kind = KindSymlink
 			continue
 		}
-		_, refusal := k.w.scope.Check(each.real, policy.Read, func(string) (*policy.Link, error) { return nil, nil })
-		if refusal != nil || lookup.Err != nil {
+		if rel, _ := k.w.System().Rel(k.w.Root(), each.real); k.w.Hides(rel) || lookup.Err != nil {
 			k.Unreadable = append(k.Unreadable, each.shown)
 		} else if each.depth != k.options.MaxDepth {
 			k.queue = append(k.queue, each)

@@ -32,10 +32,14 @@ func located(step string, err error) *badInput {
 }
 
 func wrongType(s *shape) error {
-	if strings.ContainsAny(string(s.kind[:1]), "aio") {
+	switch {
+	case s.fields != nil:
+		return problem("must be an object; its fields are: %s", strings.Join(s.names(), ", "))
+	case s.kind == kindArray, s.kind == kindInteger, s.kind == kindObject:
 		return problem("must be an %s", s.kind)
+	default:
+		return problem("must be a %s", s.kind)
 	}
-	return problem("must be a %s", s.kind)
 }
 
 func unknownField(name string, s *shape) error {

@@ -47,7 +47,7 @@ func newItemKind[In, Out any](spec Spec, handle Handler[In, Out]) *itemKind[In, 
 	outputs := shapeOf(out)
 	for _, f := range shapeOf(in).fields {
 		at := outputs.find(f.name)
-		if f.required && at >= 0 && isText(in, f) && isText(out, outputs.fields[at]) {
+		if (f.required || f.preset != "") && at >= 0 && isText(in, f) && isText(out, outputs.fields[at]) {
 			kind.repeats = append(kind.repeats, [2][]int{f.index, outputs.fields[at].index})
 		}
 	}

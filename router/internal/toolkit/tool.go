@@ -11,9 +11,9 @@
 //	min:"1" max:"9"  bounds on an integer or on a list's length; min is 0 unless given
 //
 // An output is a struct too. The toolkit adds workspace to the input, and
-// success, error, step and notices to the output. A required string that the
-// output also has is repeated there unless the handler filled it in. What a
-// failed handler did fill in is kept.
+// success, error, step and notices to the output. A string input that is
+// required or has a default is repeated in the output field of its name, unless
+// the handler filled that in. What a failed handler did fill in is kept.
 package toolkit
 
 import (

@@ -2,10 +2,8 @@ package tools
 
 import (
 	"context"
-	"strings"
+	"path"
 
-	"codehands/policy"
-	"codehands/policy/fault"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/toolkit"
 )
@@ -46,16 +44,14 @@ func (in moveInput) open(ctx context.Context, call *toolkit.Call) (*gate.Workspa
 	if err != nil {
 		return nil, to, err
 	}
+	if namesAFolder(source, in.DestinationPath) {
+		// As with cp and mv, a file goes into "folder/". The gate reports a faulty source.
+		if _, metadata, _ := source.Stat(ctx, in.SourcePath); metadata.IsFile {
+			to.Path += path.Base(source.System().Clean(in.SourcePath))
+		}
+	}
 	if in.DestinationWorkspace != "" || leavesByFullPath(ctx, source, in.DestinationPath) {
 		to.Workspace, err = call.Call.Workspace(ctx, in.DestinationWorkspace, in.DestinationPath)
 	}
 	return source, to, err
-}
-
-func leavesByFullPath(ctx context.Context, workspace *gate.Workspace, path string) bool {
-	if !workspace.System().IsAbs(path) && !strings.HasPrefix(path, "~") {
-		return false
-	}
-	_, err := workspace.Resolve(ctx, path)
-	return fault.Is(err, policy.OutsideWorkspace)
 }

@@ -9,7 +9,7 @@ import (
 )
 
 type readDirectoryInput struct {
-	Path    string `json:"path"`
+	Path    string `json:"path" default:"."`
 	Offset  int    `json:"offset,omitzero"`
 	Details bool   `json:"details,omitzero" doc:"Sizes and times"`
 }

@@ -54,6 +54,9 @@ func readFile(ctx context.Context, call *toolkit.Call, in readFileInput) (out re
 	}
 	file, err := workspace.Open(ctx, in.Path)
 	if err != nil {
+		if out.Path = absolute(ctx, workspace, in.Path); fault.Is(err, fault.NotFound) {
+			err = withNamesakes(ctx, workspace, out.Path, err)
+		}
 		return out, err
 	}
 	closeFile := sync.OnceFunc(file.Close)
@@ -75,7 +78,7 @@ func readFile(ctx context.Context, call *toolkit.Call, in readFileInput) (out re
 		Mask:   func(text []byte, from, to int) []byte { return workspace.Masker().MaskWindow(text, from, to, out.Path) },
 		Margin: secrets.Margin,
 	})
-	if err == nil {
+	if err == nil && (out.End > out.Start || out.End == 0) { // a page past the end shows nothing
 		from, to := text.Stored(out.Page)
 		workspace.NoteRead(file, from, to)
 	}

@@ -13,7 +13,7 @@ import (
 const walkEntryWeight = len(`{"path":"","kind":"file"},`)
 
 type walkInput struct {
-	Path                    string `json:"path"`
+	Path                    string `json:"path" default:"."`
 	MaxDepth                int    `json:"maxDepth,omitzero"`
 	FollowDirectorySymlinks bool   `json:"followDirectorySymlinks,omitzero"`
 	IncludeIgnored          bool   `json:"includeIgnored,omitzero"`

@@ -44,6 +44,9 @@ func writeFile(ctx context.Context, call *toolkit.Call, in writeFileInput) (out 
 	if err != nil {
 		return out, err
 	}
+	if namesAFolder(workspace, in.Path) {
+		return out, fault.New(fault.NotAFile, "%s names a folder; add a file's name, or use fs_createDirectory", in.Path)
+	}
 	err = workspace.Change(ctx, []string{in.Path}, func(files []*gate.File) error {
 		file := files[0]
 		out.Path, out.Created = file.Path.String(), !file.Existed
@@ -57,7 +60,7 @@ func writeFile(ctx context.Context, call *toolkit.Call, in writeFileInput) (out 
 		return nil
 	})
 	if err != nil {
-		return writeFileOutput{Path: out.Path}, err
+		return writeFileOutput{Path: absolute(ctx, workspace, in.Path)}, err
 	}
 	out.Written = true
 	return out, nil

@@ -121,7 +121,10 @@ func (t *Text) excerpt(offset int64, reach int, view View) (excerpt, error) {
 	margin := view.Margin + 2*utf8.UTFMax
 	start := max(0, offset-int64(margin))
 	text, err := t.slice(start, int(offset-start)+reach+margin)
-	return excerpt{text: text, offset: start, from: min(int(offset-start), len(text))}, err
+	if offset > start+int64(len(text)) {
+		return excerpt{offset: offset}, err // past the end
+	}
+	return excerpt{text: text, offset: start, from: int(offset - start)}, err
 }
 
 func (e *excerpt) shown() []byte { return e.text[e.from:e.to] }
