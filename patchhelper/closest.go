@@ -104,14 +104,14 @@ type pairSet struct {
 	seenIn   [4096]int32 // 0 if absent, else the last comparison that met the pair
 	round    int32
 	distinct int
-	length   int
+	line     string
 }
 
 func pairSlot(text string, i int) int { return (int(text[i-1])*67 + int(text[i])) % 4096 }
 
 func newPairSet(line string) *pairSet {
 	line = strings.TrimSpace(line)
-	set := &pairSet{round: 1, length: len(line)}
+	set := &pairSet{round: 1, line: line}
 	for i := 1; i < len(line); i++ {
 		if slot := pairSlot(line, i); set.seenIn[slot] == 0 {
 			set.seenIn[slot] = 1
@@ -123,7 +123,9 @@ func newPairSet(line string) *pairSet {
 
 // similarity is the share of the set's pairs that line has, less a little for a different length.
 func (s *pairSet) similarity(line string) float64 {
-	line = strings.TrimSpace(line)
+	if line = strings.TrimSpace(line); line == s.line {
+		return 1
+	}
 	s.round++
 	shared := 0
 	for i := 1; i < len(line); i++ {
@@ -132,7 +134,7 @@ func (s *pairSet) similarity(line string) float64 {
 			shared++
 		}
 	}
-	fit := float64(min(len(line), s.length)) / float64(max(len(line), s.length, 1))
+	fit := float64(min(len(line), len(s.line))) / float64(max(len(line), len(s.line), 1))
 	return float64(shared) / float64(max(s.distinct, 1)) * (0.7 + 0.3*fit)
 }
 

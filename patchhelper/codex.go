@@ -1,6 +1,7 @@
 package patchhelper
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -93,11 +94,12 @@ func (r *patchReader) codexUpdate(path string) (FilePatch, error) {
 		file.Operation, file.MovePath = Move, target
 	}
 	for !r.done() && !strings.HasPrefix(r.lines[r.at], "*** ") {
+		headed := strings.HasPrefix(r.lines[r.at], "@@")
 		h, err := r.codexHunk()
 		if err != nil {
 			return file, err
 		}
-		if !isBlank(strings.Join(h.side(0), "")) || len(h.side(' ')) > 0 {
+		if headed || slices.ContainsFunc(h.lines, func(line hunkLine) bool { return line != hunkLine{' ', ""} }) {
 			file.hunks = append(file.hunks, h)
 		}
 	}

@@ -1,6 +1,7 @@
 package patchhelper
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -53,8 +54,15 @@ func (r *unifiedReader) file() (FilePatch, error) {
 		}
 	}
 	if isFileHeader(r.lines[r.at:]) {
-		file.name(headerPath(r.lines[r.at][4:]), headerPath(r.lines[r.at+1][4:]))
-		r.at += 2
+		named := FilePatch{Operation: Update}
+		named.name(headerPath(r.lines[r.at][4:]), headerPath(r.lines[r.at+1][4:]))
+		// After a git header that needs no hunks, these lines may begin the next file.
+		if file.Path == "" || file.Operation == Update && file.Mode == "" || named.Path == cmp.Or(file.MovePath, file.Path) {
+			if r.at += 2; file.Operation == Update {
+				file.Operation, file.Path = named.Operation, named.Path
+			}
+			file.Path = cmp.Or(file.Path, named.Path)
+		}
 	}
 	firstHunk := r.at
 	for !r.done() && strings.HasPrefix(r.lines[r.at], "@@") {
@@ -117,10 +125,11 @@ func headerPath(field string) string {
 }
 
 func (p *FilePatch) name(oldPath, newPath string) {
-	if p.Operation == Move {
-		return
-	}
-	if (oldPath == noFile || strings.HasPrefix(oldPath, "a/")) && (newPath == noFile || strings.HasPrefix(newPath, "b/")) {
+	oldTop, oldRest, _ := strings.Cut(oldPath, "/")
+	newTop, newRest, _ := strings.Cut(newPath, "/")
+	if oldRest == newRest && oldRest != "" && oldTop != newTop { // two copies of one tree, whatever their names
+		oldPath, newPath = oldRest, newRest
+	} else if (oldPath == noFile || strings.HasPrefix(oldPath, "a/")) && (newPath == noFile || strings.HasPrefix(newPath, "b/")) {
 		oldPath, newPath = strings.TrimPrefix(oldPath, "a/"), strings.TrimPrefix(newPath, "b/")
 	}
 	p.Path = newPath
