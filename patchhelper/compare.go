@@ -26,8 +26,7 @@ type comparison struct {
 // compareLines returns the changes that turn before into after, in order.
 func compareLines(before, after []string) []change {
 	c := comparison{before: before, after: after, retries: (len(before) + len(after)) / lcsReach}
-	head, tail := sharedEnds(before, after)
-	for _, rough := range c.shortest(change{Start: head, End: len(before) - tail, ReplStart: head, ReplEnd: len(after) - tail}) {
+	for _, rough := range c.shortest(change{End: len(before), ReplEnd: len(after)}) {
 		for _, piece := range c.cutAtUniqueLines(rough) {
 			c.refine(piece)
 		}
@@ -71,7 +70,12 @@ func isWithinReach(c change) bool {
 }
 
 func (c *comparison) shortest(region change) []change {
-	if region.End-region.Start == 1 && region.ReplEnd-region.ReplStart == 1 && c.before[region.Start] != c.after[region.ReplStart] {
+	head, tail := sharedEnds(c.before[region.Start:region.End], c.after[region.ReplStart:region.ReplEnd])
+	region = change{Start: region.Start + head, End: region.End - tail, ReplStart: region.ReplStart + head, ReplEnd: region.ReplEnd - tail}
+	switch lines := region.End - region.Start + region.ReplEnd - region.ReplStart; {
+	case lines == 0:
+		return nil
+	case lines == 2 || isOneSided(region):
 		return []change{region}
 	}
 	found := lcs.DiffLines(c.before[region.Start:region.End], c.after[region.ReplStart:region.ReplEnd])
@@ -85,13 +89,6 @@ func (c *comparison) shortest(region change) []change {
 }
 
 func (c *comparison) refine(region change) {
-	if region.Start == region.End && region.ReplStart == region.ReplEnd {
-		return
-	}
-	if isOneSided(region) {
-		c.changes = append(c.changes, region)
-		return
-	}
 	for _, found := range c.shortest(region) {
 		if found == region || isWithinReach(found) || c.retries == 0 {
 			c.changes = append(c.changes, found)

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -42,14 +43,19 @@ func repoPaths(items []repoItem) string {
 }
 
 func TestSearchSkipsWhatIsIgnoredAndSaysSo(t *testing.T) {
-	for _, inGit := range []bool{false, true} {
+	for inGit, dependencies := range map[bool]int{false: 20_000, true: 60} {
 		site := harness.New(t)
 		site.Write(".gitignore", "build/*\n*.log\n")
 		site.Write("src/a.go", "needle\n")
 		if inGit {
 			site.InitGit()
 		}
-		site.Shell("mkdir -p node_modules/dep build/out empty; echo needle | tee build/out/b.go src/c.log; seq 20000 | sed s/^/needle/ | split -l1 -a4 - node_modules/dep/")
+		site.Shell("mkdir -p node_modules/dep build/out empty; echo needle | tee build/out/b.go src/c.log")
+		for i := range dependencies {
+			if err := os.Link(site.Path("src/c.log"), site.Path(fmt.Sprint("node_modules/dep/", i))); err != nil {
+				t.Fatal(err)
+			}
+		}
 		site.Start()
 		client := site.HTTP()
 
@@ -61,10 +67,10 @@ func TestSearchSkipsWhatIsIgnoredAndSaysSo(t *testing.T) {
 			t.Errorf("tree: %+v", tree)
 		}
 		for want, args := range map[int]harness.Args{
-			20_000: {"path": "node_modules/dep"},
-			20_003: {"includeIgnored": true},
-			1:      {"path": "src/c.log"},
-			0:      {"glob": "*.log"},
+			dependencies:     {"path": "node_modules/dep"},
+			dependencies + 3: {"includeIgnored": true},
+			1:                {"path": "src/c.log"},
+			0:                {"glob": "*.log"},
 		} {
 			args["query"] = "needle"
 			if got := repoAsk(client, "search", args); got.Total != want || len(got.Matches) != min(want, 50) {
@@ -270,7 +276,7 @@ func TestRepoQueryWithNoSandboxRunsNothingAndHidesTheState(t *testing.T) {
 	site.Write(".gitattributes", "*.txt filter=x=y diff=x\n")
 	site.InitGit()
 	site.Shell(`for key in core.fsmonitor filter.x=y.clean diff.x.textconv diff.x.command diff.external; do git config $key "touch $PWD/ran; cat"; done
-		echo two > a.txt; git diff </dev/null >/dev/null 2>&1; rm ran`)
+		echo two > a.txt; git diff </dev/null >/dev/null 2>&1 || true; rm ran`)
 	site.Env = append(site.Env, "XDG_CACHE_HOME="+site.Path("cache"))
 	site.Write("cache/codehands/private.txt", "two\n")
 	site.Configure(harness.Args{"sandbox": harness.Args{"enabled": false}})

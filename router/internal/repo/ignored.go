@@ -61,7 +61,7 @@ func inDependencyFolder(rel string) bool {
 // Ignored returns what is left out under dir, down to maxDepth levels or, for
 // 0, all of them. A folder that is itself ignored was asked for by name, so nothing in it is.
 func Ignored(ctx context.Context, workspace *gate.Workspace, dir policy.Path, maxDepth int) (Skipped, error) {
-	q, err := Query{Workspace: workspace, Path: dir, Metadata: gate.Metadata{IsDirectory: true}}.reachingIn(ctx)
+	q, err := Query{Workspace: workspace.Unrecorded(), Path: dir, Metadata: gate.Metadata{IsDirectory: true}}.reachingIn(ctx)
 	if err != nil || q.IncludeIgnored {
 		return Skipped{}, err
 	}

@@ -38,6 +38,7 @@ type Query struct {
 
 // NewQuery returns a query about a folder or a regular file.
 func NewQuery(ctx context.Context, workspace *gate.Workspace, path string, claim window.Claim) (Query, error) {
+	workspace = workspace.Unrecorded() // the caller records the query, not each file that it reads
 	checked, metadata, err := workspace.Stat(ctx, path)
 	if err == nil && !metadata.IsDirectory && !metadata.IsFile {
 		err = fault.New(fault.NotAFile, "%s is a pipe, a device or a broken link; name a folder or a regular file", checked)

@@ -60,6 +60,7 @@ func repoQuery() *toolkit.Tool {
 		}
 		query, err := repo.NewQuery(ctx, workspace, in.Path, call.Claim)
 		if err != nil {
+			workspace.Record(in.Mode, in.subject(), err)
 			return repoQueryOutput{}, err
 		}
 		query.Offset, query.Limit, query.IncludeIgnored = in.Offset, min(in.MaxResults, repo.MaxPage), in.IncludeIgnored
