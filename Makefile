@@ -47,8 +47,9 @@ lint: $(LINT_FOLDER)
 $(LINT_FOLDER):
 	GOBIN="$(CURDIR)/$@" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
+# With the flags of dist, to share its build cache.
 cross:
-	for system in linux darwin windows; do GOOS=$$system go build ./... || exit; done
+	for system in linux darwin windows; do GOOS=$$system go build -trimpath ./... || exit; done
 
 bench: test-tools .ci/bench/node_modules/.installed
 	go run ./cmd/bench $(ARGS)
