@@ -61,7 +61,7 @@ func (w *Workspace) lease(ctx context.Context, unfit func(*lease, context.Contex
 	if !w.site.terms.Load().Sandbox.Enabled {
 		return w.unconfined(ctx)
 	}
-	for range 5 {
+	for attempt := range 5 {
 		if err := w.site.removed(); err != nil {
 			return nil, err
 		}
@@ -72,9 +72,9 @@ func (w *Workspace) lease(ctx context.Context, unfit func(*lease, context.Contex
 				l.noSandbox = failure
 			}
 			return l, err
-		} else if failure != nil {
+		} else if failure != nil && (attempt >= 2 || !executorDied(failure)) {
 			return nil, failure
-		} else if !b.hold() {
+		} else if failure != nil || !b.hold() {
 			continue
 		}
 		l := &lease{Conn: b.Conn, sandbox: b, login: b.Login, env: b.Env, granted: b.granted, release: sync.OnceFunc(b.release)}
@@ -84,6 +84,11 @@ func (w *Workspace) lease(ctx context.Context, unfit func(*lease, context.Contex
 		l.release()
 	}
 	return nil, fault.New(fault.Failed, "the git set-up of %s keeps changing while its sandbox starts; call again once it has settled", w.Root())
+}
+
+// executorDied reports a failure that a second try may not meet.
+func executorDied(err error) bool {
+	return fault.Is(err, execclient.Unavailable) || fault.Is(err, fault.ExecutorRestarted)
 }
 
 // outdated retires the sandbox if the config no longer describes it.
