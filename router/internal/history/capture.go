@@ -109,6 +109,9 @@ func (h *History) read(ctx context.Context, infos []Info, keep func(*version, in
 		}
 	}
 	return entries, h.tree.Read(ctx, files, func(i int, size int64, content io.Reader) error {
+		if size > h.limits.EditBytes {
+			return nil // it has grown since
+		}
 		return keep(into[i], size, content)
 	})
 }

@@ -53,7 +53,7 @@ func (h handle) stat(name string) (status, error) {
 	mode := int64(found.Mode)
 	return status{
 		kind: kindOfPOSIX(mode), mode: fromPOSIX(mode), size: found.Size, written: found.Mtim.Nano(), changed: found.Ctim.Nano(),
-		identity: stampOf(int64(found.Dev), int64(found.Ino)), linked: found.Nlink > 1, //nolint:unconvert // the types differ by system
+		identity: stampOf(int64(found.Dev), int64(found.Ino)), linked: found.Nlink > 1,
 	}, nil
 }
 

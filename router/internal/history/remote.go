@@ -103,7 +103,7 @@ func (r Remote) List(ctx context.Context, folders []string) ([]Listing, error) {
 		folder, _ := split(info.Path)
 		if listing := found[folder]; marker {
 			found[info.Path] = Listing{Readable: true}
-		} else if info.Kind != Absent && listing.Readable {
+		} else if info.Kind != Absent && listing.Readable && info.Path != "." {
 			found[folder] = Listing{append(listing.Children, info), true}
 		}
 	})
