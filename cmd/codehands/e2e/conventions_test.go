@@ -45,7 +45,7 @@ func TestItemsShareOneWindow(t *testing.T) {
 	big := harness.Args{"path": "big.txt", "maxChars": 1_000_000}
 	result := b.Call("fs_readFile", harness.Args{"requests": []harness.Args{big, {"path": "a.txt"}, {"path": "gone"}, big}})
 	b.has(result, harness.Args{
-		"results.1.content": "one\ntwo\n", "results.2.success": false, "results.2.path": "gone",
+		"results.1.content": "one\ntwo\n", "results.2.success": false, "results.2.path": b.Path("gone"),
 		"results.0.truncated": true, "results.0.nextFromLine": result.Get("results.3.nextFromLine"),
 	})
 	if size := utf8.RuneCountInString(result.Text); result.IsError || size < 59_000 || size > 61_500 {

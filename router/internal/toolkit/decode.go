@@ -86,7 +86,7 @@ func decodeQuoted(dec *jsontext.Decoder, s *shape, into reflect.Value) error {
 }
 
 func setScalar(text string, s *shape, into reflect.Value) error {
-	if own, ok := into.Addr().Interface().(encoding.TextUnmarshaler); ok {
+	if own, ok := reflect.TypeAssert[encoding.TextUnmarshaler](into.Addr()); ok {
 		if own.UnmarshalText([]byte(text)) != nil {
 			return wrongType(s)
 		}

@@ -16,10 +16,9 @@ import (
 	"codehands/router/internal/window"
 )
 
-const (
-	fileEncrypted    fault.Code = "FILE_ENCRYPTED"
-	defaultReadChars            = 20_000
-)
+const fileEncrypted fault.Code = "FILE_ENCRYPTED"
+
+const defaultReadChars = 20_000
 
 type readFileInput struct {
 	Path        string `json:"path"`
