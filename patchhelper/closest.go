@@ -28,7 +28,10 @@ func describeClosest(lines, wanted []string) string {
 	if !ok {
 		return "Nothing in it is similar; check the path, or read the file again."
 	}
-	first, column, differences := differencesAt(lines, wanted, start)
+	first, column, differences := differencesAt(lines, wanted, start, true)
+	if len(differences) == 0 {
+		first, column, differences = differencesAt(lines, wanted, start, false)
+	}
 	from := max(start-1, first-maxLinesShown/2, 0)
 	var out strings.Builder
 	out.WriteString("The closest lines are:\n")
@@ -139,7 +142,7 @@ func (s *pairSet) similarity(line string) float64 {
 }
 
 // differencesAt explains the first few lines that differ, and returns the index and column of the first.
-func differencesAt(lines, wanted []string, start int) (first, firstColumn int, differences []string) {
+func differencesAt(lines, wanted []string, start int, wordsOnly bool) (first, firstColumn int, differences []string) {
 	first = start
 	for i, want := range wanted {
 		if start+i < 0 || start+i >= len(lines) || len(differences) == maxDifferences {
@@ -147,10 +150,13 @@ func differencesAt(lines, wanted []string, start int) (first, firstColumn int, d
 		}
 		line := lines[start+i]
 		isEdge := i == 0 && strings.HasSuffix(line, want) || i == len(wanted)-1 && strings.HasPrefix(line, want)
-		if line == want || isEdge && want != "" {
+		if line == want || isEdge && want != "" || wordsOnly && squeeze(line) == squeeze(want) {
 			continue
 		}
-		column, have, sent := firstDifference(line, want)
+		if wordsOnly {
+			want = want[len(indentOf(want)):]
+		}
+		column, have, sent := firstDifference(line, want, wordsOnly)
 		if len(differences) == 0 {
 			first, firstColumn = start+i, column
 		}
@@ -164,10 +170,13 @@ func differencesAt(lines, wanted []string, start int) (first, firstColumn int, d
 }
 
 // firstDifference returns where line and want part, and the rest of each. want may start within the line.
-func firstDifference(line, want string) (column int, have, sent string) {
+func firstDifference(line, want string, skipIndent bool) (column int, have, sent string) {
 	skipped := 0
+	if skipIndent {
+		skipped = len(indentOf(line))
+	}
 	if head := want[:min(len(want), 4)]; !isBlank(head) && indentOf(want) == "" {
-		skipped = max(strings.Index(line, head), 0)
+		skipped = max(strings.Index(line, head), skipped)
 	}
 	shared := 0
 	for skipped+shared < len(line) && shared < len(want) && line[skipped+shared] == want[shared] {

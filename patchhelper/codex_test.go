@@ -178,6 +178,9 @@ func TestWhereWeDifferFromCodex(t *testing.T) {
 		{"two places", "a\na\n", "-a\n+b\n", "b\na\n", refused},
 		{"adding at an anchor", "a\nb\n", "@@ a\n+c\n", "a\nb\nc\n", "a\nc\nb\n"},
 		{"spaces for tabs", "\ta\n", "-    a\n+    b\n", "    b\n", "\tb\n"},
+		{"part of a line as an anchor", "a b\nc\n", "@@ a\n-c\n", refused, "a b\n"},
+		{"the anchor again as context", "a\nb\n", "@@ a\n a\n-b\n", refused, "a\n"},
+		{"a move with no hunk", "a\n", "*** Move to: f\n", refused, "a\n"},
 		{"nested anchors", "a\nb\nc\n", "@@ a\n@@ b\n-c\n", refused, "a\nb\n"},
 	} {
 		outcome := func(files folder, err error) string {

@@ -38,7 +38,14 @@ func ApplyEdits(text string, edits []Edit) (edited string, notes []string, err e
 	if len(edits) == 0 || len(edits) > maxEdits {
 		return "", nil, fault.New(fault.InvalidArgument, "edits has %d items; pass 1 to %d", len(edits), maxEdits)
 	}
+	classic := endsLinesWithCR(text)
+	if classic {
+		text = fromCR(text)
+	}
 	for i, edit := range edits {
+		if classic {
+			edit.OldText, edit.NewText = fromCR(edit.OldText), fromCR(edit.NewText)
+		}
 		var note string
 		if text, note, err = edit.apply(text); err != nil {
 			return "", nil, fmt.Errorf("edits[%d]: %w", i, err)
@@ -46,6 +53,9 @@ func ApplyEdits(text string, edits []Edit) (edited string, notes []string, err e
 		if note != "" {
 			notes = append(notes, fmt.Sprintf("edits[%d]: %s", i, note))
 		}
+	}
+	if classic {
+		text = withEnding(text, cr)
 	}
 	return text, notes, nil
 }

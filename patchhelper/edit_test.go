@@ -34,6 +34,7 @@ func TestEdits(t *testing.T) {
 		{"trailing spaces are kept", "a  \r\nb\r\n", "a\nb", "a\nc", "a  \r\nc\r\n", true},
 		{"a line grows", "\tf(a,  b\n", "f(a, b", "f(a, b c)", "\tf(a,  b c)\n", true},
 		{"a no-break space", "8.00\u202fAM ok\n", "8.00 AM ok", "8.00 AM done", "8.00\u202fAM done\n", true},
+		{"lines that end with CR", "a\rb\rc", "a\nb\r", "a\nx\r", "a\rx\rc", false},
 		{"half a line ending", "a\r\nb\r\n", "a\r", "c\r", "c\r\nb\r\n", false},
 	} {
 		got, notes, err := ApplyEdits(c.text, []Edit{{OldText: c.old, NewText: c.new}})
@@ -55,6 +56,7 @@ func TestEditErrorsSayWhatToSend(t *testing.T) {
 		{"a longer word", "\treturn 10\n", "  return 1", "", NoMatch, "1|\treturn 10"},
 		{"a typo", "one\nconst limit = 10\ntwo\n", "const limt = 10", "", NoMatch, "2|const limit = 10"},
 		{"a stale line", "func a() {\n\tfirst()\n\tsecond(2)\n}\n", "func a() {\n\tfirst()\n\tsecond(1)\n}", "", NoMatch, `Line 3, column 9 has "2)" where you sent "1)"`},
+		{"words matter more than indentation", "\tfirst()\n\tsecond(2)\n", "  first()\n  second(1)", "", NoMatch, "\nLine 2, column 9"},
 		{"a missing blank line", "alpha()\n\nbeta()\n", "alpha()\nbeta()", "", NoMatch, "3|beta()"},
 		{"a zero-width space", "user\u200bname = 1\n", "username = 1", "", NoMatch, "an invisible character (U+200B)"},
 		{"curly quotes", "say \u201chello\u201d\n", `say "hello"`, "", NoMatch, "U+201C"},

@@ -8,6 +8,7 @@ import (
 
 const (
 	lf   = "\n"
+	cr   = "\r"
 	crlf = "\r\n"
 )
 
@@ -38,6 +39,14 @@ func withoutEndings(lines []string) []string {
 
 // WithLF returns text with LF for every CRLF.
 func WithLF(text string) string { return strings.ReplaceAll(text, crlf, lf) }
+
+// endsLinesWithCR reports whether text has the line endings of the classic Mac
+// OS, which some spreadsheets still write. In any other text a lone CR is a character.
+func endsLinesWithCR(text string) bool {
+	return !strings.Contains(text, lf) && strings.Contains(text, cr)
+}
+
+func fromCR(text string) string { return strings.ReplaceAll(WithLF(text), cr, lf) }
 
 // withEnding gives every line of text the ending. An empty ending changes nothing.
 func withEnding(text, ending string) string {

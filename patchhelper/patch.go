@@ -85,6 +85,19 @@ func badHunkLine(index int, line string) error {
 // HasHunks reports whether the patch looks at the file's text. A bare move or deletion does not.
 func (p FilePatch) HasHunks() bool { return len(p.hunks) > 0 }
 
+// ForMissingFile returns the patch as an addition if it is a diff against an
+// empty file, as diff -N writes for a new one. Any other is returned as it is.
+func (p FilePatch) ForMissingFile() FilePatch {
+	if p.Operation != Update || len(p.hunks) != 1 || !p.hunks[0].numbered {
+		return p
+	}
+	content, _, err := p.Apply("")
+	if err != nil {
+		return p
+	}
+	return FilePatch{Operation: Add, Path: p.Path, Content: content, Mode: p.Mode}
+}
+
 // Expecting returns the patch with each line that it looks for passed through
 // show, for applying it to a text that was passed through the same.
 func (p FilePatch) Expecting(show func(string) string) FilePatch {
@@ -112,6 +125,10 @@ func (p FilePatch) Lines() (added, removed int) {
 
 // Apply returns text with the patch's hunks applied. The notes say what was not done to the letter.
 func (p FilePatch) Apply(text string) (patched string, notes []string, err error) {
+	if endsLinesWithCR(text) {
+		patched, notes, err = p.Apply(fromCR(text))
+		return withEnding(patched, cr), notes, err
+	}
 	lines := splitLines(text)
 	placements, err := place(withoutEndings(lines), p.hunks)
 	if err != nil {

@@ -31,6 +31,9 @@ const twins = "class A:\n  def f():\n    x\nclass B:\n  def f():\n    x\n"
 func TestPatches(t *testing.T) {
 	for _, c := range []struct{ name, text, patch, want string }{
 		{"an anchor picks the first match after it", twins, codexPatch("@@ class A:\n-    x\n+    y\n"), strings.Replace(twins, "x", "y", 1)},
+		{"part of a line as an anchor", twins, codexPatch("@@ class A\n-    x\n+    y\n"), strings.Replace(twins, "x", "y", 1)},
+		{"the anchor again as context", "a\nb\n", codexPatch("@@ a\n a\n-b\n"), "a\n"},
+		{"lines that end with CR", "a\rb\r", codexPatch(" a\n+c\n"), "a\rc\rb\r"},
 		{"anchors nest", twins, codexPatch("@@ class B:\n@@   def f():\n-    x\n"), strings.TrimSuffix(twins, "    x\n")},
 		{"a later hunk settles an earlier one", "x\nm\nx\n", codexPatch("@@\n-x\n+y\n@@\n-m\n"), "y\nx\n"},
 		{"two hunks for two places", "x\nx\n", codexPatch("@@\n-x\n+a\n@@\n-x\n+b\n"), "a\nb\n"},
@@ -69,7 +72,7 @@ func TestRefusedPatches(t *testing.T) {
 		{"wrong numbers settle nothing", "x\na\nx\n", unifiedPatch("@@ -2 +2 @@\n-x\n"), AmbiguousMatch, "line 1 and at line 3"},
 		{"out of order", "a\nb\n", codexPatch("@@\n-b\n@@\n-a\n"), NoMatch, "file order"},
 		{"stale context", "size = 30\n", codexPatch("-size = 3\n"), NoMatch, "1|size = 30"},
-		{"half an anchor", "func main() {\n}\n", codexPatch("@@ func main\n-}\n"), NoMatch, "1|func main() {"},
+		{"part of two lines as an anchor", twins, codexPatch("@@ class\n-    x\n"), NoMatch, "1|class A:"},
 		{"past the end", "a\n", unifiedPatch("@@ -9,0 +10 @@\n+x\n"), NoMatch, "1 lines"},
 		{"deleting a file that has more", "a\nb\n", DiffHeader("f", "") + "@@ -1 +0,0 @@\n-a\n", NoMatch, "does not remove"},
 		{"prose", "", "please fix it", InvalidPatch, "not a patch"},

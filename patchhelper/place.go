@@ -15,6 +15,7 @@ type placement struct {
 	pinned     bool // by a line number or the end of the file
 
 	anchorTolerance tolerance // of the outermost anchor
+	afterAnchors    int
 }
 
 // place puts each hunk at its first match after the one before, then makes sure that there was no choice.
@@ -59,13 +60,16 @@ func (s *seeker) placeFrom(h hunk, cursor int) (at placement, missing []string) 
 	for i, anchor := range h.anchors {
 		line, t, ok := s.findBest([]string{anchor}, cursor, len(s.lines))
 		if !ok {
+			line, ok = s.findPart(anchor, cursor)
+		}
+		if !ok {
 			return at, []string{anchor}
 		}
 		if cursor = line + 1; i == 0 {
 			at.anchorTolerance = t
 		}
 	}
-	if s.placeLines(&at, cursor) {
+	if at.afterAnchors = cursor; s.placeLines(&at, cursor) {
 		return at, nil
 	}
 	// A blank line after a hunk often only separates it from the next.
@@ -73,6 +77,10 @@ func (s *seeker) placeFrom(h hunk, cursor int) (at placement, missing []string) 
 		if at.lines = h.lines[:last]; s.placeLines(&at, cursor) {
 			return at, nil
 		}
+	}
+	// The anchor may be repeated as the first line of context.
+	if at.lines = h.lines; len(h.anchors) > 0 && s.placeLines(&at, cursor-1) {
+		return at, nil
 	}
 	return at, append([]string{}, h.side('+')...)
 }
@@ -107,10 +115,10 @@ func (s *seeker) notFound(h hunk, missing []string, cursor int) error {
 			return fault.New(NoMatch, "it is marked as ending the file, but its lines are at line %d of %d; remove the mark", start+1, len(s.lines))
 		}
 		return fault.New(NoMatch, "%q is at line %d, but must come after the hunk's @@ line and the hunk before it; "+
-			"put hunks in file order, with no overlap, and do not repeat an @@ line as context", Clip(missing[0], 0, 80), start+1)
+			"put hunks in file order, with no overlap", Clip(missing[0], 0, 80), start+1)
 	}
 	if len(missing) == 1 && len(h.anchors) > 0 && missing[0] == h.anchors[len(h.anchors)-1] {
-		return fault.New(NoMatch, "its @@ line is not a whole line of the file. %s", describeClosest(s.lines, missing))
+		return fault.New(NoMatch, "its @@ line is neither a line of the file nor part of just one. %s", describeClosest(s.lines, missing))
 	}
 	return fault.New(NoMatch, "its context and - lines are not in the file. %s", describeClosest(s.lines, missing))
 }
@@ -155,7 +163,7 @@ func (s *seeker) laterStart(at *placement, limit int) (int, bool) {
 	if len(at.anchors) == 0 {
 		return s.find(at.side('+'), at.start+1, limit, at.tolerance)
 	}
-	repeat, ok := s.find(at.anchors[:1], at.start, limit, at.anchorTolerance)
+	repeat, ok := s.find(at.anchors[:1], max(at.start, at.afterAnchors), limit, at.anchorTolerance)
 	if !ok {
 		return 0, false
 	}

@@ -16,8 +16,12 @@ func Rewrite(existing []byte, content, encodingName string) ([]byte, error) {
 	if stored.BOM != "" {
 		content = strings.TrimPrefix(content, utf8Mark)
 	}
-	if !stored.IsBinary(existing) {
-		content = keepEndings(string(stored.Decode(existing)), content)
+	switch text := string(stored.Decode(existing)); {
+	case stored.IsBinary(existing):
+	case endsLinesWithCR(text):
+		content = withEnding(content, cr)
+	default:
+		content = keepEndings(text, content)
 	}
 	return stored.Encode([]byte(content))
 }

@@ -131,3 +131,22 @@ func (s *seeker) findBest(pattern []string, from, to int) (int, tolerance, bool)
 	}
 	return 0, exactly, false
 }
+
+// findPart returns the only line from there on that holds text as whole words.
+func (s *seeker) findPart(text string, from int) (found int, ok bool) {
+	text = strings.TrimSpace(text)
+	if s.budget -= len(s.lines) - from; s.budget < 0 {
+		return 0, false
+	}
+	for i, line := range s.lines[from:] {
+		start := strings.Index(line, text)
+		if start < 0 || !isBoundary(line, start, 0, false) || !isBoundary(line, start+len(text), 0, false) {
+			continue
+		}
+		if ok {
+			return 0, false
+		}
+		found, ok = from+i, true
+	}
+	return found, ok
+}

@@ -121,6 +121,10 @@ func TestPatchIsAllOrNothing(t *testing.T) {
 		}
 	}
 
+	if client.Must("fs_applyPatch", harness.Args{"patch": "--- a/fresh\n+++ b/fresh\n@@ -0,0 +1 @@\n+x\n"}); site.Read("fresh") != "x\n" {
+		t.Error("a diff against nothing made no file")
+	}
+
 	whole := editingPatch(first + "*** Update File: run.sh\n*** Move to: bin/run\n x\n-x\n*** Add File: notes.txt\n+replaced\n*** Delete File: a.txt\n")
 	whole["allowOverwrite"], whole["dryRun"] = true, true
 	const changes = `[{"operation":"update","path":"a.txt"},{"operation":"add","path":"deep/new.txt"},{"operation":"move","path":"run.sh","movePath":"bin/run"},` +

@@ -165,7 +165,7 @@ func (s *survey) readTopLevel(ctx context.Context) error {
 		case entry.Name == ".git" || s.Workspace.Hides(path.Join(s.Path.Rel(), entry.Name)):
 		case entry.IsDirectory:
 			s.TopLevel = append(s.TopLevel, Name{entry.Name, gate.KindDirectory})
-		default:
+		case entry.IsFile:
 			s.TopLevel = append(s.TopLevel, Name{entry.Name, gate.KindFile})
 		}
 	}

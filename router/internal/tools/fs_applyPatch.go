@@ -23,10 +23,11 @@ type applyPatchInput struct {
 	MaxFiles            int    `json:"maxFiles" default:"50" min:"1" max:"500"`
 }
 
+// applyPatchOutput has pointers so that a failed call reports its false values too.
 type applyPatchOutput struct {
-	DryRun         bool          `json:"dryRun"`
-	PartialApplied bool          `json:"partialApplied" doc:"A write failed, and so did putting the files back"`
-	DeltaExact     bool          `json:"deltaExact" doc:"changes is exactly what happened, or would"`
+	DryRun         *bool         `json:"dryRun,omitzero"`
+	PartialApplied *bool         `json:"partialApplied,omitzero" doc:"A write failed, and so did putting the files back"`
+	DeltaExact     *bool         `json:"deltaExact,omitzero" doc:"changes is exactly what happened, or would"`
 	Changes        []patchChange `json:"changes"`
 	Notes          []string      `json:"notes,omitzero" doc:"What was not done to the letter, such as a match with other whitespace"`
 }
@@ -53,7 +54,7 @@ func fsApplyPatch() *toolkit.Tool {
 		if len(p.notes) > maxPatchNotes {
 			p.notes = append(p.notes[:maxPatchNotes], fmt.Sprintf("and %d more", len(p.notes)-maxPatchNotes))
 		}
-		return applyPatchOutput{in.DryRun, partial, !partial, p.changes, p.notes}, err
+		return applyPatchOutput{&in.DryRun, &partial, new(!partial), p.changes, p.notes}, err
 	})
 }
 
@@ -120,6 +121,9 @@ func (p *patcher) locate(ctx context.Context, call *toolkit.Call, parts []patchh
 }
 
 func (p *patcher) apply(ctx context.Context, part patchhelper.FilePatch, source, target *gate.File) error {
+	if !source.Exists {
+		part = part.ForMissingFile()
+	}
 	change := patchChange{Operation: part.Operation, Path: source.Path.Rel()}
 	if part.Operation != patchhelper.Add {
 		if err := mustExist(ctx, p.workspace, source); err != nil {
