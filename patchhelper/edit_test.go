@@ -107,12 +107,12 @@ func TestEditLimits(t *testing.T) {
 func FuzzEdit(f *testing.F) {
 	f.Add("{\r\n\tif a {\n\t\tb  c\n\t}\n", "  if a {\n    b c", "x\n      y")
 	f.Add("a \n\n\u00a0b", " \n b", "\n")
-	f.Fuzz(func(t *testing.T, text, old, new string) {
-		got, _, err := ApplyEdits(text, []Edit{{OldText: old, NewText: new}})
+	f.Fuzz(func(t *testing.T, text, old, wanted string) {
+		got, _, err := ApplyEdits(text, []Edit{{OldText: old, NewText: wanted}})
 		if err != nil && fault.From(err).Code == fault.Failed {
 			t.Fatalf("an error with no code: %v", err)
 		}
-		if err == nil && old == new && got != text {
+		if err == nil && old == wanted && got != text {
 			t.Fatalf("replacing text by itself gave %q", got)
 		}
 	})

@@ -297,3 +297,19 @@ func TestRepoQueryWithNoSandboxRunsNothingAndHidesTheState(t *testing.T) {
 		t.Error("a program from the repository's config ran")
 	}
 }
+
+func TestLargeFilesAreNamedNotRead(t *testing.T) {
+	site := harness.New(t)
+	site.Write("a", "")
+	site.InitGit()
+	site.Write("four", strings.Repeat("\n", 4<<20+1))
+	site.Write("sixteen", editingToken+strings.Repeat("\n", 16<<20+1-len(editingToken)))
+	site.Start()
+	client := site.HTTP()
+	if changes := repoAsk(client, "changes", harness.Args{"includeDiff": true}); changes.Total != 2 || strings.Count(changes.Diff, "Not shown") != 2 {
+		t.Errorf("changes: %+v", changes)
+	}
+	if scan := repoAsk(client, "scan", nil); !strings.Contains(strings.Join(scan.Hints, ""), "sixteen") {
+		t.Errorf("scan: %+v", scan)
+	}
+}

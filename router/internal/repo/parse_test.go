@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"codehands/router/internal/gate"
 )
 
 func TestPagesOfFiles(t *testing.T) {
@@ -90,4 +92,16 @@ func FuzzProgramOutput(f *testing.F) {
 		}
 		_, _ = new(git).numbers(nil).Write(output)
 	})
+}
+
+func TestStatusPastItsLimitIsStillCounted(t *testing.T) {
+	var s status
+	var page Page
+	g := &git{Query: Query{Workspace: new(gate.Workspace)}}
+	for range maxStatusEntries + 1 {
+		s.read("? new", g)
+	}
+	if s.addNotes(&page); s.changed != maxStatusEntries+1 || len(s.files) != maxStatusEntries || len(page.Notes) != 1 {
+		t.Errorf("kept %d of %d, noting %q", len(s.files), s.changed, page.Notes)
+	}
 }

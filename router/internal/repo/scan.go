@@ -56,11 +56,7 @@ func (q Query) Scan(ctx context.Context, markers [][]byte, notes *SkipNotes) (fi
 func markerFlags(markers [][]byte) []string {
 	flags := []string{"--files-with-matches", "--text", "--multiline", "--encoding=none", "--no-unicode"}
 	for _, marker := range markers {
-		pattern := `--regexp=\A`
-		for _, b := range marker {
-			pattern += fmt.Sprintf(`\x%02x`, b)
-		}
-		flags = append(flags, pattern)
+		flags = append(flags, `--regexp=\A\x`+strings.ReplaceAll(fmt.Sprintf("% x", marker), " ", `\x`))
 	}
 	return flags
 }
