@@ -48,7 +48,7 @@ require('readline').createInterface({input: process.stdin}).on('close', process.
   else if (id) print(JSON.stringify({jsonrpc: '2.0', id, error: {code: -32602, message: 'unknown tool'}}));
 });`
 
-func gatewaySite(t testing.TB, names ...string) (*harness.Site, *harness.Client) {
+func gatewaySite(t *testing.T, names ...string) (*harness.Site, *harness.Client) {
 	t.Helper()
 	site, servers := harness.New(t), harness.Args{}
 	for _, name := range names {
@@ -58,7 +58,7 @@ func gatewaySite(t testing.TB, names ...string) (*harness.Site, *harness.Client)
 		}
 	}
 	site.Env = append(site.Env, "OWNERS_VARIABLE=1")
-	site.Configure(harness.Args{"mcpServers": servers, "rateLimit": 0})
+	site.Configure(harness.Args{"mcpServers": servers})
 	site.Start()
 	return site, site.HTTP()
 }
@@ -250,23 +250,5 @@ func TestGatewayDrivesPlaywrightOnASandboxedDevServer(t *testing.T) {
 	}
 	if red, green, _, _ := picture.At(300, 300).RGBA(); red != 0 || green != 0xffff {
 		t.Errorf("the click did not turn the page green: %v", picture.At(300, 300))
-	}
-}
-
-// The difference between the two is all that CodeHands adds, its own HTTP hop included.
-func BenchmarkGateway(b *testing.B) {
-	_, client := gatewaySite(b, "a")
-	direct := harness.NewStdioClient(b, harness.Node(b, "--input-type=commonjs", "-e", strings.Replace(gatewayStandIn, "print('a banner", "//", 1)))
-	arguments := harness.Args{"text": "hello"}
-	for name, call := range map[string]func(){
-		"direct":  func() { direct.Call("echo", arguments) },
-		"gateway": func() { client.Call("mcp_call", gatewayCall("a", "echo", arguments)) },
-	} {
-		b.Run(name, func(b *testing.B) {
-			call()
-			for b.Loop() {
-				call()
-			}
-		})
 	}
 }

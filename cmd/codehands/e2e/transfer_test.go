@@ -7,7 +7,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"testing"
 
@@ -181,18 +180,14 @@ func TestTransferToAndFromAnotherMachine(t *testing.T) {
 	}
 }
 
-// Set CODEHANDS_TRANSFER_MB=500 and run with -v for the figures in docs/reach.md.
 func TestTransferKeepsMemoryFlat(t *testing.T) {
-	site, megabytes := harness.New(t), "60"
-	if asked := os.Getenv("CODEHANDS_TRANSFER_MB"); asked != "" {
-		megabytes = asked
-	}
-	site.Shell("head -c " + megabytes + "000000 /dev/urandom > ../blob")
+	const maxMegabytes = 50
+	site := harness.New(t)
+	site.Shell("head -c 60000000 /dev/urandom > ../blob")
 	server, client := site.Start(), site.HTTP()
-	t.Log(site.Shell("curl -fsS -w 'up in %{time_total} s' -T ../blob " + transferURL(client, "upload", "blob")))
-	t.Log(site.Shell("curl -fsS -w 'down in %{time_total} s' -o ../copy " + transferURL(client, "download", "blob") + " && cmp ../blob ../copy"))
-	peak := server.Megabytes("VmHWM")
-	if t.Logf("peak RSS %v MB", peak); peak > 50 {
+	site.Shell("curl -fsS -T ../blob " + transferURL(client, "upload", "blob"))
+	site.Shell("curl -fsS -o ../copy " + transferURL(client, "download", "blob") + " && cmp ../blob ../copy")
+	if peak := server.Megabytes("VmHWM"); peak > maxMegabytes {
 		t.Errorf("the router's RSS peaked at %v MB", peak)
 	}
 }
