@@ -19,7 +19,7 @@ func (b *Board) Answer(idOrCode string, answer Answer) (Approval, error) {
 	defer b.mu.Unlock()
 	byCode := func(q *question) bool { return q.IsConsent() && q.code == plainCode(idOrCode) }
 	asked := b.find(func(q *question) bool {
-		return q.answer == "" && (strings.EqualFold(q.ID, idOrCode) || byCode(q))
+		return (q.answer == "" || !q.IsConsent()) && (strings.EqualFold(q.ID, idOrCode) || byCode(q))
 	})
 	switch {
 	case asked == nil:
@@ -45,14 +45,13 @@ func (b *Board) settle(asked *question, answer Answer) error {
 		}
 	}
 	expires := time.Now().Add(Lifetime)
+	if answer == No {
+		asked.answer, asked.Expires = No, expires
+		return nil
+	}
 	for _, request := range asked.Requests {
 		mark := request.fingerprint()
-		if answer == No {
-			b.denied[mark] = expires
-		} else {
-			delete(b.denied, mark)
-			b.granted[mark] = append(b.granted[mark], expires)
-		}
+		b.granted[mark] = append(b.granted[mark], expires)
 	}
 	b.remove(asked)
 	return nil
@@ -95,7 +94,7 @@ func (b *Board) settleAll(answer Answer, blanket time.Duration) ([]Approval, err
 	b.blanketUntil = time.Now().Add(blanket)
 	settled := []Approval{}
 	for _, asked := range slices.Clone(b.questions) {
-		if asked.IsConsent() {
+		if asked.IsConsent() || asked.answer == No {
 			continue
 		}
 		if err := b.settle(asked, answer); err != nil {

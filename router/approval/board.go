@@ -35,7 +35,6 @@ type Board struct {
 	mu           sync.Mutex
 	questions    []*question // oldest first
 	granted      map[fingerprint][]time.Time
-	denied       map[fingerprint]time.Time
 	blanketUntil time.Time
 	changed      chan struct{}
 }
@@ -44,7 +43,7 @@ type question struct {
 	Approval
 	key    string // unguessable, since the page is public
 	code   string // consent only: shown in the requesting browser and nowhere else
-	answer Answer // consent only: kept until that browser collects it
+	answer Answer // consent, until that browser collects it; or a denial, until it expires or is taken back
 }
 
 // NewBoard returns an empty board. origin gives the address at which the
@@ -54,7 +53,6 @@ func NewBoard(rules Rules, origin func() string) *Board {
 		rules:   rules,
 		origin:  origin,
 		granted: map[fingerprint][]time.Time{},
-		denied:  map[fingerprint]time.Time{},
 		changed: make(chan struct{}),
 	}
 }
@@ -79,8 +77,8 @@ func (b *Board) decide(requests []Request, spend bool) error {
 	uses := map[fingerprint]int{}
 	for _, request := range requests {
 		mark := request.fingerprint()
-		if _, denied := b.denied[mark]; denied {
-			return fault.New(Denied, "the owner said no to: %s. Do not repeat it; find another way or ask them what they want", summary(request))
+		if denied := b.find(func(q *question) bool { return q.answer == No && slices.ContainsFunc(q.Requests, request.equal) }); denied != nil {
+			return deniedError(b.describe(denied), request)
 		}
 		if uses[mark] >= len(b.granted[mark]) {
 			missing = append(missing, request)
@@ -173,7 +171,7 @@ func (b *Board) Follow(ctx context.Context, receive func(Approval)) {
 	}
 }
 
-// ByKey finds the open question whose URL ends in key.
+// ByKey finds the open or denied question whose URL ends in key.
 func (b *Board) ByKey(key string) (Approval, bool) {
 	b.lock()
 	defer b.mu.Unlock()
@@ -200,11 +198,6 @@ func (b *Board) lock() {
 	for mark, expiries := range b.granted {
 		if b.granted[mark] = slices.DeleteFunc(expiries, expired); len(b.granted[mark]) == 0 {
 			delete(b.granted, mark)
-		}
-	}
-	for mark, expiry := range b.denied {
-		if expired(expiry) {
-			delete(b.denied, mark)
 		}
 	}
 }

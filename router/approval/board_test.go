@@ -168,6 +168,17 @@ func TestEverythingExpires(t *testing.T) {
 	})
 }
 
+func TestADenialCanBeTakenBack(t *testing.T) {
+	board, _ := newBoard()
+	id := asks(t, board, command("git push"))
+	answer(t, board, id, approval.No)
+	if err := board.Require(command("other"), command("git push")); !fault.Is(err, approval.Denied) || !strings.Contains(err.Error(), id) || len(board.Waiting()) != 0 {
+		t.Fatalf("got %v, with %d waiting", err, len(board.Waiting()))
+	}
+	answer(t, board, id, approval.Once)
+	allows(t, board, command("git push"))
+}
+
 func TestAlwaysSavesTheRules(t *testing.T) {
 	board, rules := newBoard()
 	if _, err := board.Answer(asks(t, board, command("a; b")), approval.Always); err == nil {

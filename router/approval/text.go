@@ -76,3 +76,8 @@ func requiredError(asked Approval) error {
 	}
 	return &fault.Error{Code: fault.ApprovalRequired, Message: message, ApprovalID: asked.ID, ApprovalURL: asked.URL}
 }
+
+func deniedError(denied Approval, request Request) error {
+	return fault.New(Denied, "the owner said no (%s). Find another way or ask what they want. Repeat it only if they change their mind at %s or with `codehands approve %s`",
+		summary(request), denied.URL, denied.ID)
+}

@@ -60,7 +60,7 @@ func newRegistration(name string, redirectURIs []string) registration {
 
 // id is the number of redirects, the digests of the secret and of each redirect, and the name.
 func (c registration) id() string {
-	packed := append([]byte{byte(len(c.redirects))}, c.secret[:]...) //nolint:gosec // at most maxRedirects
+	packed := append([]byte{byte(len(c.redirects))}, c.secret[:]...)
 	for _, redirect := range c.redirects {
 		packed = append(packed, redirect[:]...)
 	}

@@ -94,7 +94,7 @@ func (d *documents) fetch(ctx context.Context, id string) (registration, error) 
 	unread.unread = true
 	response, err := d.client.Do(request)
 	if err != nil {
-		return unread, nil //nolint:nilerr // see above
+		return unread, nil
 	}
 	defer response.Body.Close()
 	switch status := response.StatusCode; {

@@ -18,7 +18,7 @@ const (
 	authorizePath        = "/oauth/authorize"
 	answeredPath         = "/oauth/answered"
 	registerPath         = "/oauth/register"
-	tokenPath            = "/oauth/token" //nolint:gosec // a route, not a credential
+	tokenPath            = "/oauth/token"
 	revokePath           = "/oauth/revoke"
 
 	maxBody = 32 << 10

@@ -151,7 +151,8 @@ func nextStep(status *ipnstate.Status) (step string, ready bool) {
 	case status.BackendState == ipn.NeedsMachineAuth.String():
 		return "your tailnet must approve this device: " + adminConsole + "/machines", false
 	case status.BackendState != ipn.Running.String() || status.Self == nil:
-		return strings.Join(append([]string{"connecting to tailscale"}, status.Health...), "; "), false
+		health := cmp.Or(strings.Join(status.Health, " "), "if this lasts, check that the machine can reach tailscale.com over HTTPS")
+		return "connecting to tailscale: " + health, false
 	}
 	refusal := ipn.CheckFunnelAccess(funnelPort, status.Self)
 	switch {
