@@ -47,6 +47,8 @@ type Conn struct {
 	// passEnv hands the server's own variables to its processes. Inside a
 	// sandbox they name its proxy.
 	passEnv bool
+	// outside is the server around a macOS sandbox, within which ps cannot run.
+	outside *Conn
 
 	delivering sync.Mutex // no output follows the news that a process is lost
 

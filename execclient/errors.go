@@ -27,10 +27,14 @@ var (
 	errRequestTooLarge = fault.New(fault.TooLarge, "the request is too large for the executor; send it in parts")
 )
 
-const codeNotFound = -32004
+const (
+	codeNotFound = -32004
+	codeInvalid  = -32600
+)
 
 // serverError is a refusal by the server. Its codes lump many causes together,
-// so the cause is read from the system's words for it.
+// so the cause is read from the system's words for it. Windows translates those,
+// so there its error numbers count.
 type serverError struct{ reply *jsonrpc2.Error }
 
 func (e *serverError) Error() string { return e.reply.Message }
@@ -50,21 +54,21 @@ func explain(err error, path string) error {
 	switch {
 	case !ok:
 		return err
-	case e.reply.Code == codeNotFound || e.says("no such file", "cannot find"):
+	case e.reply.Code == codeNotFound || e.says("no such file", "program not found", "(os error 2)"):
 		return fault.New(fault.NotFound, "%s does not exist; check the spelling", path)
-	case e.says("permission denied", "not permitted", "access is denied", "read-only file system"):
+	case e.says("permission denied", "not permitted", "read-only file system"), e.reply.Code == codeInvalid && e.says("(os error 5)"):
 		return fault.New(fault.PermissionDenied, "the system denies access to %s; check its mode and owner", path)
-	case e.says("not a directory", "directory name is invalid"):
+	case e.says("not a directory", "(os error 267)"):
 		return fault.New(fault.NotADirectory, "%s, or a name on the way to it, is not a folder; check the path", path)
 	case e.says("is a directory", "not a file", "regular file", "no such device"):
 		return fault.New(fault.NotAFile, "%s is a folder, pipe, socket or device; name a regular file", path)
-	case e.says("file exists", "already exists"):
+	case e.says("file exists", "already exists", "(os error 80)", "(os error 183)"):
 		return fault.New(fault.AlreadyExists, "%s already exists; choose another name", path)
-	case e.says("not empty"):
+	case e.says("not empty", "(os error 145)"):
 		return fault.New(NotEmpty, "%s is not empty; pass recursive:true to remove what it holds too", path)
-	case e.says("no space left", "not enough space", "quota exceeded"):
+	case e.says("no space left", "quota exceeded", "(os error 112)"):
 		return fault.New(DiskFull, "the disk has no room for %s; free some space and call again", path)
-	case e.says("name too long", "filename too long"):
+	case e.says("name too long", "(os error 206)"):
 		return fault.New(fault.InvalidArgument, "a name in %s is too long for the disk; shorten it", path)
 	}
 	return fault.New(fault.Failed, "%s: %s", path, e.reply.Message)

@@ -1,9 +1,13 @@
 package execclient
 
-import "syscall"
+import (
+	"syscall"
 
-// ownProcessGroup keeps the owner's Ctrl-C from reaching the server before the
-// router has shut down.
+	"golang.org/x/sys/windows"
+)
+
+// ownProcessGroup gives the server a hidden console, which the owner's Ctrl-C
+// does not reach. A new process group would make every job ignore Ctrl-C too.
 func ownProcessGroup() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP, HideWindow: true}
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 }

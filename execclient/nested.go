@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -36,8 +37,9 @@ func (c *Conn) Nested(ctx context.Context, env policy.Env) (*Conn, error) {
 	return c.nest(ctx, Command{Dir: c.Info.CodexRoot, Env: inherited, InheritEnv: true}, confinement{})
 }
 
+// nest starts a server, through the wrapper in command.Argv if there is one.
 func (c *Conn) nest(ctx context.Context, command Command, confined confinement) (*Conn, error) {
-	command.Argv, command.Stdin = append([]string{c.Info.Codex()}, serverArgs...), true
+	command.Argv, command.Stdin = slices.Concat(command.Argv, []string{c.Info.Codex()}, serverArgs), true
 	pipe := &processPipe{chunks: make(chan []byte, 64), closed: make(chan struct{})}
 	var err error
 	if pipe.process, err = c.start(ctx, command, confined, pipe.receive); err != nil {

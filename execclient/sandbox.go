@@ -2,8 +2,8 @@ package execclient
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
-	"os"
 
 	"github.com/go-json-experiment/json"
 	"github.com/sourcegraph/jsonrpc2"
@@ -24,24 +24,39 @@ type SandboxSpec struct {
 	Decide HostDecider
 }
 
-// StartSandbox starts Codex's sandbox with a second server inside it, and
-// connects to that. Its processes share one loopback, keep their signal
-// handlers, and cost no more to start than unconfined ones.
+// StartSandbox starts Codex's sandbox, on Linux or macOS, with a second server
+// inside it, and connects to that. Its processes share one loopback, keep their
+// signal handlers, and cost no more to start than unconfined ones.
 func (c *Conn) StartSandbox(ctx context.Context, spec SandboxSpec) (*Conn, error) {
 	// These variables pass through the unconfined launcher, so none comes from a
 	// caller. The inner Codex home does not exist, so no command can fill it.
 	command := Command{Dir: c.Info.CodexRoot, Env: policy.Env{"CODEX_HOME": spec.Launcher + "/none"}}
-	mounts := spec.Profile.Mounts
-	switch c.Info.System {
-	case policy.Linux:
-		command.Env, mounts = command.Env.With(bwrapEnv(spec)), []policy.Mount{{Path: c.Info.CodexRoot}}
-	case policy.Windows: // always this machine; no socket opens without it
-		command.Env["SYSTEMROOT"] = os.Getenv("SYSTEMROOT")
-	case policy.MacOS:
+	if c.Info.System == policy.MacOS {
+		return c.startSeatbelt(ctx, command, spec)
 	}
-	confined := confine(mounts, spec.Profile.Network, c.Info)
-	confined.decide = spec.Decide
+	command.Env = command.Env.With(bwrapEnv(spec))
+	confined := confine([]policy.Mount{{Path: c.Info.CodexRoot}}, spec, c.Info)
 	return c.nest(ctx, command, confined)
+}
+
+// outliveGroup runs a server in a process group of its own. Killed with the
+// sandbox, it would leave its jobs running, as macOS has no pid namespace. This
+// way it sees its input close, and ends them.
+var outliveGroup = []string{"/bin/bash", "--norc", "-c", `set -m; exec 3<&0; "$@" <&3 3<&- & wait $!`, "bash"}
+
+func (c *Conn) startSeatbelt(ctx context.Context, command Command, spec SandboxSpec) (*Conn, error) {
+	id := rand.Text()
+	command.Argv, command.Env = outliveGroup, command.Env.With(policy.Env{sandboxVariable: id, "TMPDIR": spec.Profile.Temp})
+	inner, err := c.nest(ctx, command, confine(spec.Profile.SeatbeltMounts(), spec, c.Info))
+	if err != nil {
+		return nil, err
+	}
+	inner.outside = c
+	go func() {
+		<-inner.Done()
+		c.endMarked(context.WithoutCancel(ctx), sandboxVariable, id) // daemons, and the jobs of a server that was killed
+	}()
+	return inner, nil
 }
 
 // confinement is the part of process/start that asks for a sandbox. The server
@@ -92,15 +107,14 @@ type proxyParams struct {
 		Socks        bool     `json:"enableSocks5"`
 		SocksUDP     bool     `json:"enableSocks5Udp"`
 		Upstream     bool     `json:"allowUpstreamProxy"`
-		UnixSockets  bool     `json:"dangerouslyAllowAllUnixSockets"`
+		AllSockets   bool     `json:"dangerouslyAllowAllUnixSockets"`
+		// Sockets maps folders to "allow". Only macOS heeds it.
+		Sockets map[string]string `json:"unixSockets,omitzero"`
 	} `json:"proxy"`
 }
 
-func confine(mounts []policy.Mount, network policy.Network, machine Info) confinement {
+func confine(mounts []policy.Mount, spec SandboxSpec, machine Info) confinement {
 	sandbox := &sandboxParams{Dir: fileURI(machine.CodexRoot), WindowsLevel: "disabled"}
-	if machine.System == policy.Windows {
-		sandbox.WindowsLevel = "elevated" // the only level that restricts reads
-	}
 	sandbox.Permissions.Type, sandbox.Permissions.Network = "managed", "enabled"
 	files := &sandbox.Permissions.FileSystem
 	files.Type = "restricted"
@@ -109,15 +123,18 @@ func confine(mounts []policy.Mount, network policy.Network, machine Info) confin
 	for _, mount := range mounts {
 		files.Entries = append(files.Entries, entry{place{Type: "path", Path: fileURI(mount.Path)}, access[mount.Access]})
 	}
-	if network == policy.HostNetwork {
+	if spec.Profile.Network == policy.HostNetwork {
 		return confinement{Sandbox: sandbox}
 	}
 	sandbox.Permissions.Network = "restricted"
 	proxy := &proxyParams{AskTimeoutMs: 5000}
 	proxy.Proxy.Enabled, proxy.Proxy.Mode, proxy.Proxy.LocalBinding, proxy.Proxy.Upstream = true, "full", true, true
-	// Only on Linux are the host's sockets out of sight, leaving a command its own.
-	proxy.Proxy.UnixSockets = machine.System == policy.Linux
-	return confinement{Sandbox: sandbox, EnforceNetwork: true, Proxy: proxy}
+	if machine.System == policy.Linux { // only there are the host's sockets out of sight
+		proxy.Proxy.AllSockets = true
+	} else {
+		proxy.Proxy.Sockets = map[string]string{spec.Profile.Temp: "allow"}
+	}
+	return confinement{Sandbox: sandbox, EnforceNetwork: true, Proxy: proxy, decide: spec.Decide}
 }
 
 type hostDecision struct {

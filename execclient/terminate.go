@@ -1,6 +1,7 @@
 package execclient
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 
@@ -11,25 +12,28 @@ import (
 // that left the process group, which is all that the server can end.
 const markVariable = "CODEHANDS_PROCESS"
 
+// sandboxVariable does the same for all that runs in a macOS sandbox.
+const sandboxVariable = "CODEHANDS_SANDBOX"
+
 //go:embed terminate.sh
 var terminateScript string
 
 // Terminate ends the process and everything it started, even after it has exited.
 func (p *Process) Terminate(ctx context.Context) error {
-	p.conn.endMarked(ctx, p.id) // even if that cannot start, the process group still ends
+	cmp.Or(p.conn.outside, p.conn).endMarked(ctx, markVariable, p.id) // even if that cannot start, the process group still ends
 	return p.conn.call(ctx, "process/terminate", processParams{ID: p.id}, nil)
 }
 
-func (c *Conn) endMarked(ctx context.Context, id string) {
+func (c *Conn) endMarked(ctx context.Context, variable, id string) {
 	if c.Info.System != policy.Windows { // there the server's job object holds the whole tree
-		_, _ = c.Run(ctx, SystemCommand("sh", "-c", terminateScript, "sh", markVariable+"="+id))
+		_, _ = c.Run(ctx, SystemCommand("sh", "-c", terminateScript, "sh", variable, id))
 	}
 }
 
 // endOrphansOf ends what the processes of a server that was killed left running.
 func (c *Conn) endOrphansOf(ctx context.Context, dead *Conn) {
 	for _, id := range <-dead.orphans {
-		c.endMarked(ctx, id)
+		c.endMarked(ctx, markVariable, id)
 	}
 }
 

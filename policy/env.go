@@ -22,14 +22,16 @@ var ProxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROX
 var harmlessVariables = []string{
 	"PATH", "USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "DEVELOPER_DIR", "SDKROOT",
 	"PYENV_VERSION", "RBENV_VERSION", "RUSTUP_TOOLCHAIN",
-	"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMDATA",
-	"PSMODULEPATH", "USERNAME", "OS", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS",
+	// Not PSMODULEPATH: one PowerShell's value stops the other from loading its modules.
+	"SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT", "PROGRAMFILES", "PROGRAMFILES(X86)", "PROGRAMW6432",
+	"COMMONPROGRAMFILES", "COMMONPROGRAMFILES(X86)", "PROGRAMDATA", "ALLUSERSPROFILE", "PUBLIC",
+	"USERNAME", "USERDOMAIN", "COMPUTERNAME", "OS", "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS",
 }
 
 // sessionVariables lead to the owner's files, agents and desktop, so only
 // commands that may leave the sandbox get them.
 var sessionVariables = []string{
-	"HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA",
+	"HOME", "TMPDIR", "TEMP", "TMP", "USERPROFILE", "HOMEDRIVE", "HOMEPATH", "APPDATA", "LOCALAPPDATA",
 	"XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "CARGO_HOME", "GOPATH",
 	"SSH_AUTH_SOCK", "GNUPGHOME", "DOCKER_HOST", "DOCKER_CONTEXT", "KUBECONFIG",
 	"DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS",
@@ -56,6 +58,19 @@ func (e Env) With(others ...Env) Env {
 	return merged
 }
 
+// SpellNames returns e with one spelling for each variable. Windows takes Path
+// and PATH for the same, and which of them a process got would be chance.
+func (s System) SpellNames(e Env) Env {
+	if s != Windows {
+		return e
+	}
+	spelled := make(Env, len(e))
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		spelled[strings.ToUpper(name)] = e[name]
+	}
+	return spelled
+}
+
 // baseEnv is what every command gets of the owner's login environment, set up
 // so that no pager, editor or password prompt waits for a person.
 func baseEnv(login Env) Env {
@@ -77,10 +92,8 @@ func UnconfinedEnv(login Env) Env {
 func ConfinedEnv(system System, login Env, home, temp string) Env {
 	const ownLoopback = "localhost,127.0.0.1,::1" // Codex would add private ranges, cutting off company mirrors
 	private := Env{"HOME": home, "TMPDIR": temp, "NO_PROXY": ownLoopback, "NPM_CONFIG_NOPROXY": ownLoopback, "BUNDLE_NO_PROXY": ownLoopback}
-	if system == Windows {
-		return baseEnv(login).With(private, Env{
-			"USERPROFILE": home, "APPDATA": home + "/AppData/Roaming", "LOCALAPPDATA": home + "/AppData/Local", "TEMP": temp, "TMP": temp,
-		})
+	if system == MacOS { // zsh's here-documents and the shims in /usr/bin, git among them, ignore TMPDIR
+		private = private.With(Env{"TMPPREFIX": temp + "/zsh", "xcrun_db": temp + "/xcrun_db"})
 	}
 	return baseEnv(login).With(private, Env{"no_proxy": ownLoopback, "npm_config_noproxy": ownLoopback})
 }
@@ -90,6 +103,9 @@ func ConfinedEnv(system System, login Env, home, temp string) Env {
 func (s System) SplitPath(values ...string) []string {
 	var folders []string
 	for folder := range strings.SplitSeq(strings.Join(values, s.pathSeparator()), s.pathSeparator()) {
+		if s == Windows {
+			folder = strings.Trim(folder, `"`)
+		}
 		if s.IsAbs(folder) && !slices.Contains(folders, s.Clean(folder)) {
 			folders = append(folders, s.Clean(folder))
 		}
@@ -98,7 +114,9 @@ func (s System) SplitPath(values ...string) []string {
 }
 
 // JoinPath makes a PATH value.
-func (s System) JoinPath(folders []string) string { return strings.Join(folders, s.pathSeparator()) }
+func (s System) JoinPath(folders []string) string {
+	return s.Native(strings.Join(folders, s.pathSeparator()))
+}
 
 func (s System) pathSeparator() string {
 	if s == Windows {

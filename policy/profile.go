@@ -51,6 +51,7 @@ type Layout struct {
 	Home, Temp string  // private to the workspace
 	Git        []Mount // the repository's folders, and the files in them that name programs
 	Extra      []Mount // toolchains, the owner's own additions, and secrets to hide
+	Reopened   []Mount // what Codex would make read-only unasked on macOS; it need not exist
 	Links      []Link  // those passed on the way to the above
 	Network    Network
 }
@@ -58,7 +59,7 @@ type Layout struct {
 // Profile decides what the sandbox sees.
 func (l Layout) Profile() Profile {
 	scope := l.Scope
-	project := slices.Concat([]Mount{{Path: scope.Root, Access: Writable, Contested: true}}, l.Git)
+	project := slices.Concat([]Mount{{Path: scope.Root, Access: Writable, Contested: true}}, l.Git, l.Reopened)
 	for _, extra := range l.Extra {
 		// The owner's home stays closed however it came to be listed.
 		if !mayContain(extra.Path, scope.Home) && (extra.Access > Writable || !scope.System.Contains(scope.Root, extra.Path)) {
@@ -121,7 +122,7 @@ func (p Profile) Enclosing(system System, path string) (Mount, bool) {
 			return mount, mount.Access < HiddenFile
 		}
 	}
-	for _, dir := range SystemFolders {
+	for _, dir := range system.SystemFolders() {
 		if system.Contains(dir, path) {
 			return Mount{Path: dir, Access: Readable}, true
 		}

@@ -30,6 +30,14 @@ func (s System) Clean(p string) string {
 	return volume + path.Clean(rest)
 }
 
+// Native spells p for the system's own programs. cmd.exe takes a forward slash for a switch.
+func (s System) Native(p string) string {
+	if s == Windows {
+		return strings.ReplaceAll(p, "/", `\`)
+	}
+	return p
+}
+
 // split separates a Windows drive or share from the rest of p.
 func (s System) split(p string) (volume, rest string) {
 	if s != Windows {
@@ -88,6 +96,12 @@ func (s System) Rel(dir, p string) (string, bool) {
 // Contains reports whether p is dir or lies inside it.
 func (s System) Contains(dir, p string) bool {
 	_, inside := s.Rel(dir, p)
+	return inside
+}
+
+// ContainsAnyCase is Contains as the system's usual disks see it: only Linux's heed case.
+func (s System) ContainsAnyCase(dir, p string) bool {
+	_, inside := relative(dir, p, s != Linux)
 	return inside
 }
 

@@ -14,6 +14,7 @@ var Toolchains = []Toolchain{
 	{"~/.nvm", "NVM_DIR"},
 	{"~/.volta", "VOLTA_HOME"},
 	{"~/.local/share/fnm", "FNM_DIR"},
+	{"~/Library/Application Support/fnm", "FNM_DIR"},
 	{"~/.nodenv", "NODENV_ROOT"},
 	{"~/.pyenv", "PYENV_ROOT"},
 	{"~/.rbenv", "RBENV_ROOT"},
@@ -29,6 +30,7 @@ var Toolchains = []Toolchain{
 	{Folder: "~/.local/share/uv/tools"},
 	{Folder: "~/.local/share/pipx/venvs"},
 	{Folder: "~/.local/pipx/venvs"},
+	{Folder: "~/Library/Application Support/pipx/venvs"},
 	{Folder: "~/miniconda3"},
 	{Folder: "~/miniforge3"},
 	{Folder: "~/anaconda3"},
@@ -45,11 +47,19 @@ var Toolchains = []Toolchain{
 	{Folder: "/sys"},
 	{Folder: "/Library/Developer"},
 	{Folder: "/Library/Frameworks"},
-	{Folder: "/Applications/Xcode.app"},
+	{Folder: "/Library/Java"},
+	{Folder: "/Library/Perl"},
+	{Folder: "/Library/Ruby"},
+	{Folder: "~/Library/Java/JavaVirtualMachines"},
 }
 
 // SystemFolders are readable in every sandbox without being asked for.
-var SystemFolders = []string{"/bin", "/sbin", "/lib", "/lib64", "/usr", "/etc"}
+func (s System) SystemFolders() []string {
+	if s == MacOS {
+		return []string{"/bin", "/sbin", "/usr", "/private/etc", "/System/Library", "/Applications"}
+	}
+	return []string{"/bin", "/sbin", "/lib", "/lib64", "/usr", "/etc"}
+}
 
 // SystemSecrets lie in the system folders, where an owner who is root could read them.
 var SystemSecrets = []string{"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private"}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"codehands/execclient"
 	"codehands/policy"
@@ -14,8 +15,12 @@ import (
 	"codehands/router/internal/inside"
 )
 
-// maxArgumentBytes is just under what Linux allows one argument.
-const maxArgumentBytes = 127 << 10
+const (
+	// maxArgumentBytes is just under what Linux allows one argument.
+	maxArgumentBytes = 127 << 10
+	// maxWindowsLine leaves room for quoting within the 32,767 characters of a command line.
+	maxWindowsLine = 30_000
+)
 
 const (
 	// exec-server can neither close a pipe nor size a terminal. A wide one keeps
@@ -62,7 +67,12 @@ func (l *launch) argv(ctx context.Context, p *process) ([]string, error) {
 			return nil, fault.New(execclient.CommandNotFound, "%q was not found from %s; check its name and cwd, or give the whole line as command with no args", argv[0], l.checked.Cwd())
 		}
 		if windows {
-			argv = slices.Concat([]string{program}, argv[1:])
+			argv = slices.Concat([]string{info.System.Native(program)}, argv[1:])
+		}
+	}
+	if windows {
+		if err := checkWindowsLine(argv, l.TTY); err != nil {
+			return nil, err
 		}
 	}
 	switch {
@@ -81,11 +91,23 @@ func (l *launch) argv(ctx context.Context, p *process) ([]string, error) {
 	return nil, fault.New(fault.Unsupported, "this command cannot be given stdin here; write the input to a file and redirect it")
 }
 
+func checkWindowsLine(argv []string, tty bool) error {
+	switch {
+	case utf8.RuneCountInString(strings.Join(argv, " ")) > maxWindowsLine:
+		return fault.New(fault.TooLarge, "a command line on Windows may have %d characters; write it to a file and run that", maxWindowsLine)
+	case tty && batchWouldInterpret(argv):
+		return fault.New(fault.InvalidArgument, "in a terminal, cmd.exe would misread the arguments of %s; start it without tty", argv[0])
+	}
+	return nil
+}
+
 // batchWouldInterpret reports whether argv is a batch file with arguments that
-// cmd.exe would read as syntax. The executor escapes those; our helper cannot.
+// cmd.exe would read as syntax, or with two quoted words, which it would unquote
+// wrongly. The executor escapes those for a pipe; our helper cannot.
 func batchWouldInterpret(argv []string) bool {
-	extension := strings.ToLower(path.Ext(argv[0]))
-	return (extension == ".cmd" || extension == ".bat") && strings.ContainsAny(strings.Join(argv, ""), "&|<>^%!\"\r\n")
+	extension, arguments := strings.ToLower(path.Ext(argv[0])), strings.Join(argv[1:], "")
+	return (extension == ".cmd" || extension == ".bat") &&
+		(strings.ContainsAny(argv[0]+arguments, "&|<>^%!\"\r\n") || strings.Contains(argv[0], " ") && strings.Contains(arguments, " "))
 }
 
 // programCandidates lists the files that a program's name may mean, in order.

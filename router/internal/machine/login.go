@@ -49,6 +49,9 @@ func (m *Machine) findLogin(ctx context.Context) (*Login, error) {
 		return s.System.Contains(s.CodexRoot, folder) || strings.Contains(folder, "/codex-home/tmp/")
 	})
 	env["PATH"] = s.System.JoinPath(append(folders, s.System.Parent(s.Ripgrep())))
+	if s.System == policy.MacOS { // launchd sets no language, and older versions lack C.UTF-8
+		env["LANG"] = cmp.Or(env["LANG"], "en_US.UTF-8")
+	}
 	login := &Login{Env: env, TrustedPath: s.trustedPath(ctx, env["PATH"]), toolEnv: policy.Env{}}
 	login.addsProxy = !maps.Equal(env.Only(policy.ProxyVariables...), inherited.Only(policy.ProxyVariables...))
 	if helper := cmp.Or(m.options.Helper, s.lookPath(ctx, login, "codehands")); helper != "" {
@@ -62,10 +65,7 @@ func (m *Machine) findLogin(ctx context.Context) (*Login, error) {
 // them. A shell that fails or hangs adds nothing.
 func (s *survey) loginEnv(ctx context.Context) (inherited, env policy.Env) {
 	if s.System == policy.Windows { // always this machine, and there is no profile to run
-		env = policy.Env{}
-		for name, value := range parseEnv(os.Environ()) {
-			env[strings.ToUpper(name)] = value
-		}
+		env = s.System.SpellNames(parseEnv(os.Environ()))
 		return env, env
 	}
 	inherited = s.printEnv(ctx, nil, "/bin/sh", "-c")
@@ -145,6 +145,6 @@ func (s *survey) ask(ctx context.Context, login *Login, dir string, argv ...stri
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	offline := policy.Env{"PATH": login.TrustedPath, "COREPACK_ENABLE_NETWORK": "0", "npm_config_update_notifier": "false", "npm_config_logs_max": "0"}
-	output, _ := s.conn.Run(ctx, execclient.Command{Argv: append([]string{program}, argv[1:]...), Dir: dir, Env: login.Env.With(offline)})
+	output, _ := s.conn.Run(ctx, execclient.Command{Argv: append([]string{s.System.Native(program)}, argv[1:]...), Dir: dir, Env: login.Env.With(s.System.SpellNames(offline))})
 	return strings.TrimSpace(string(output.Stdout)), true
 }

@@ -16,15 +16,16 @@ type repository struct {
 	// mount stays with the file that was replaced.
 	watched []string
 	stamps  []execclient.Metadata
+	// worktree is a linked worktree's own folder within the shared git folder.
+	worktree string
 }
 
 func (s *survey) findRepository(ctx context.Context, scope policy.Scope) (repository, error) {
 	dotGit := scope.Root + "/.git"
-	gitDir := dotGit
+	gitDir, repo := dotGit, repository{watched: []string{dotGit}}
 	if found, _ := s.conn.Metadata(ctx, dotGit); found.IsFile {
-		gitDir = s.linkedGitDir(ctx, scope.Root)
+		gitDir, repo.worktree = s.linkedGitDir(ctx, scope.Root)
 	}
-	repo := repository{watched: []string{dotGit}}
 	if gitDir != "" {
 		if gitDir != dotGit {
 			repo.watched = append(repo.watched, gitDir)
@@ -62,21 +63,21 @@ func stamp(ctx context.Context, conn *execclient.Conn, paths []string) ([]execcl
 }
 
 // linkedGitDir returns the shared git folder of a linked worktree or a
-// submodule, or "". A command can write a .git file that names any folder, so
-// that folder must name this workspace in return.
-func (s *survey) linkedGitDir(ctx context.Context, root string) string {
+// submodule, or "", and the worktree's own. A command can write a .git file that
+// names any folder, so that folder must name this workspace in return.
+func (s *survey) linkedGitDir(ctx context.Context, root string) (gitDir, worktree string) {
 	own := s.pathIn(ctx, root+"/.git", "gitdir:")
 	switch shared := s.System.Parent(s.System.Parent(own)); {
 	case own == "" || own == root:
-		return ""
+		return "", ""
 	case s.System.Contains(root, own), s.pathIn(ctx, own+"/config", "worktree =") == root:
-		return own
+		return own, ""
 	case path.Base(s.System.Parent(own)) == "worktrees" && s.pathIn(ctx, own+"/gitdir", "") == root+"/.git":
 		if head, _ := s.conn.Metadata(ctx, shared+"/HEAD"); head.IsFile {
-			return shared
+			return shared, own
 		}
 	}
-	return ""
+	return "", ""
 }
 
 // pathIn returns the real path named by a file's first line that starts with prefix.

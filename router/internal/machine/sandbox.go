@@ -103,7 +103,8 @@ func (b *Sandbox) plan(ctx context.Context, s *survey, request SandboxRequest) (
 		exposed.grant(ctx, []string{login.Helper}, policy.Readable)
 	}
 	network := policy.Proxied
-	if request.Settings.Network == config.NetworkOpen {
+	// On macOS the host's network includes every Unix socket, the one that grants approvals too.
+	if request.Settings.Network == config.NetworkOpen && s.System == policy.Linux {
 		network = policy.HostNetwork
 		exposed.share(ctx, "/etc/resolv.conf") // often a link into /run
 		maps.Copy(exposed.env, login.Env.Only(policy.ProxyVariables...))
@@ -117,13 +118,43 @@ func (b *Sandbox) plan(ctx context.Context, s *survey, request SandboxRequest) (
 	b.Profile = policy.Layout{
 		Scope: request.Scope, Home: folders.Home, Temp: folders.Temp,
 		Git: b.repository.mounts, Extra: exposed.mounts, Links: exposed.links, Network: network,
+		Reopened: s.reopened(ctx, b.repository.worktree, request.Scope.Root, folders.Home),
 	}.Profile()
 	temp := folders.Temp
 	if s.System == policy.Linux {
 		temp = "/tmp" // the same folder, by a path short enough for sockets
 	}
 	b.Env = policy.ConfinedEnv(s.System, login.Env, folders.Home, temp).With(login.toolEnv, exposed.env)
+	if s.System == policy.MacOS {
+		own := *login
+		own.TrustedPath = b.Profile.SeatbeltPath(login.TrustedPath)
+		b.Login, b.Env["PATH"] = &own, b.Profile.SeatbeltPath(b.Env["PATH"])
+	}
 	return s.intact()
+}
+
+// reopened returns what commands can write on Linux, but on macOS only if it is
+// listed. Links are left out, as one would stop the sandbox from starting.
+func (s *survey) reopened(ctx context.Context, worktree string, writable ...string) (mounts []policy.Mount) {
+	if s.System != policy.MacOS {
+		return nil
+	}
+	var paths []string
+	if worktree != "" {
+		paths = append(paths, worktree)
+	}
+	for _, dir := range writable {
+		for _, name := range policy.CodexGuarded {
+			paths = append(paths, dir+"/"+name)
+		}
+	}
+	lookups, _ := s.conn.MetadataBatch(ctx, paths, false)
+	for i, lookup := range lookups {
+		if lookup.Err == nil || fault.Is(lookup.Err, fault.NotFound) {
+			mounts = append(mounts, policy.Mount{Path: paths[i], Access: policy.Writable})
+		}
+	}
+	return mounts
 }
 
 func (s *survey) spec(profile policy.Profile, bwrap string, decide execclient.HostDecider) execclient.SandboxSpec {

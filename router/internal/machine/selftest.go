@@ -28,9 +28,13 @@ func (v verdict) outdated() bool { return v.failure != nil && time.Since(v.at) >
 var remedies = map[policy.System]string{
 	policy.Linux: "It needs unprivileged user namespaces. On Ubuntu 24.04 and later, install the bubblewrap and apparmor-profiles packages and load the profile bwrap-userns-restrict, " +
 		"or run `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; in a container, allow user namespaces",
-	policy.MacOS:   "It needs /usr/bin/sandbox-exec, which cannot run inside another sandbox: start CodeHands from an ordinary terminal",
-	policy.Windows: "It needs Codex's elevated sandbox to be set up once by an administrator; or run CodeHands in WSL",
+	policy.MacOS: "It needs /usr/bin/sandbox-exec, which cannot run inside another sandbox: start CodeHands from an ordinary terminal",
 }
+
+// Codex's usual Windows sandbox refuses a profile that cannot read the whole
+// disk, and merely trying it can raise an administrator's prompt.
+var errWindows = fault.New(NoSandbox, "CodeHands has no sandbox on Windows, so each command needs the owner's approval. "+
+	"For a sandbox, run CodeHands in WSL 2; `allowUnsandboxed` in the config lets chosen commands run without asking")
 
 // SelfTest returns nil if a sandbox starts on the machine and really confines.
 // Otherwise its error names the fix.
@@ -52,6 +56,8 @@ func (m *Machine) testSandbox(ctx context.Context) (verdict, error) {
 	s, err := m.survey(ctx)
 	if err != nil {
 		return verdict{}, err
+	} else if s.System == policy.Windows {
+		return verdict{failure: errWindows, at: time.Now()}, nil
 	}
 	dir := s.Cache + "/self-test"
 	inside, outside := dir+"/inside", dir+"/outside"
@@ -80,12 +86,19 @@ func confines(ctx context.Context, shared *execclient.Conn, spec execclient.Sand
 		return err
 	}
 	defer conn.Close()
-	if _, err := conn.ReadFile(ctx, outside); err == nil {
+	// Calls that refuse links open every parent folder, so they could fail for that alone.
+	if _, err := conn.Open(ctx, outside); err == nil {
 		return errors.New("a file outside it could be read")
 	}
-	if conn.WriteFile(ctx, outside, nil) == nil {
+	if _, err := conn.Create(ctx, outside); err == nil {
 		return errors.New("a file outside it could be written")
 	}
+	if _, err := conn.Create(ctx, inside); err != nil {
+		return err
+	}
+	if _, err := conn.Canonicalize(ctx, inside); err != nil { // as git and Node do
+		return err
+	}
 	output, err := conn.Run(ctx, execclient.Command{Argv: []string{conn.Info.Ripgrep(), "--version"}, Dir: conn.Info.CodexRoot})
-	return errors.Join(err, output.Err(), conn.WriteFile(ctx, inside, nil))
+	return errors.Join(err, output.Err())
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"codehands/execclient"
 	"codehands/policy"
@@ -71,18 +72,23 @@ func (s *survey) find(ctx context.Context, spelling string) (place, error) {
 	if fault.Is(err, fault.ExecutorRestarted) {
 		return place{}, err
 	}
+	if s.System != policy.Linux { // git, the sandbox and other workspaces go by the case on the disk
+		if stored, _ := s.conn.Canonicalize(ctx, found.path); strings.EqualFold(stored, found.path) {
+			found.path = stored
+		}
+	}
 	return found, s.intact()
 }
 
 func (s *survey) inWorkspace(path string) bool {
-	return slices.ContainsFunc(s.workspaces, func(root string) bool { return s.System.Contains(root, path) })
+	return slices.ContainsFunc(s.workspaces, func(root string) bool { return s.System.ContainsAnyCase(root, path) })
 }
 
 // escapes reports whether a link that lies in a workspace led out of it.
 func (s *survey) escapes(p place) bool {
 	return slices.ContainsFunc(s.workspaces, func(root string) bool {
 		return !s.System.Contains(root, p.path) && slices.ContainsFunc(p.links, func(link policy.Link) bool {
-			return s.System.Contains(root, link.Path)
+			return s.System.ContainsAnyCase(root, link.Path)
 		})
 	})
 }
@@ -97,7 +103,7 @@ func (s *survey) trusted(ctx context.Context, spelling string) (place, bool) {
 // as an activated virtual environment's.
 func (s *survey) trustedPath(ctx context.Context, value string) string {
 	return s.System.JoinPath(slices.DeleteFunc(s.System.SplitPath(value), func(folder string) bool {
-		if slices.Contains(policy.SystemFolders, folder) {
+		if slices.Contains(s.System.SystemFolders(), folder) {
 			return false
 		}
 		_, trusted := s.trusted(ctx, folder)
