@@ -38,7 +38,7 @@ func (c *Conn) FindLink(ctx context.Context, path string) (*policy.Link, Lookup,
 }
 
 // Resolve follows every link in path, dangling ones too.
-func (c *Conn) Resolve(ctx context.Context, path string) (real string, passed []policy.Link, err error) {
+func (c *Conn) Resolve(ctx context.Context, path string) (resolved string, passed []policy.Link, err error) {
 	return c.Info.System.Resolve(path, func(path string) (*policy.Link, error) {
 		link, _, err := c.FindLink(ctx, path)
 		return link, err

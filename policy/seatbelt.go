@@ -31,8 +31,8 @@ func (p Profile) SeatbeltMounts() []Mount {
 func (p Profile) SeatbeltPath(value string) string {
 	folders := MacOS.SplitPath(value)
 	for i, folder := range folders {
-		if real, _, err := MacOS.Resolve(folder, p.findLink); err == nil {
-			folders[i] = real
+		if resolved, _, err := MacOS.Resolve(folder, p.findLink); err == nil {
+			folders[i] = resolved
 		}
 	}
 	return MacOS.JoinPath(folders)

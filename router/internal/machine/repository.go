@@ -88,8 +88,8 @@ func (s *survey) pathIn(ctx context.Context, file, prefix string) string {
 	text, _ := s.conn.ReadFile(ctx, file)
 	for line := range strings.Lines(string(text)) {
 		if named, ok := strings.CutPrefix(strings.TrimSpace(line), prefix); ok {
-			real, _ := s.conn.Canonicalize(ctx, s.System.Join(s.System.Parent(file), strings.TrimSpace(named)))
-			return real
+			resolved, _ := s.conn.Canonicalize(ctx, s.System.Join(s.System.Parent(file), strings.TrimSpace(named)))
+			return resolved
 		}
 	}
 	return ""
