@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 
 	"codehands/cmd/internal/harness"
 	"codehands/execclient"
@@ -37,17 +36,31 @@ func (b *bench) stage(trees int) *stage {
 	s := &stage{Site: harness.New(b.t), t: b.t}
 	b.stages = append(b.stages, s)
 	s.Configure(args{"rateLimit": 0})
-	s.start = sync.OnceFunc(func() {
+	s.start = func() {
+		if s.server != nil {
+			return
+		}
 		s.plant(trees)
 		s.server = s.Start()
 		s.http, s.stdio = s.HTTP(), s.Stdio()
 		s.stops = append(s.stops, s.stdio.Close)
 		s.http.Must("process_run", args{"command": "true"}) // waits for the first checkpoint
-	})
-	s.files = sync.OnceValue(func() *harness.Client { return s.peer(s.fileServer()) })
-	s.commander = sync.OnceValue(func() *harness.Client { return s.peer(s.desktopCommander()) })
-	s.executor = sync.OnceValue(s.bareExecutor)
+	}
+	s.files = once(func() *harness.Client { return s.peer(s.fileServer()) })
+	s.commander = once(func() *harness.Client { return s.peer(s.desktopCommander()) })
+	s.executor = once(s.bareExecutor)
 	return s
+}
+
+// once is sync.OnceValue for one goroutine, and lets Fatalf end that goroutine.
+func once[T any](create func() *T) func() *T {
+	var made *T
+	return func() *T {
+		if made == nil {
+			made = create()
+		}
+		return made
+	}
 }
 
 // tearDown keeps one section's servers from competing with the next one's.
