@@ -73,7 +73,7 @@ func (s *site) hostRequests(host string, port int) ([]approval.Request, error) {
 		return nil, fault.New(HostBlocked, "the sandbox has a loopback of its own; the owner can add %d to `sandbox.hostPorts` to open that port of the machine", port)
 	case terms.Sandbox.Network == config.NetworkNone:
 		return nil, fault.New(HostBlocked, "this workspace has no network; the owner can change `sandbox.network` in the config")
-	case policy.HostAllowed(slices.Concat(terms.AllowedHosts, login.Registries.Hosts), host, port):
+	case terms.Sandbox.Network == config.NetworkOpen, policy.HostAllowed(slices.Concat(terms.AllowedHosts, login.Registries.Hosts), host, port):
 		return nil, nil
 	}
 	request := approval.Request{Kind: approval.Host, Workspace: terms.Name, Machine: terms.Machine, Subject: host}

@@ -71,7 +71,9 @@ func (w *Workspace) Open(ctx context.Context, path string) (_ *Reader, err error
 // openLarge opens in the sandbox, since opening follows links.
 func (w *Workspace) openLarge(ctx context.Context, found target, unlock func()) (*Reader, error) {
 	reader, err := inSandbox(ctx, w, func(l *lease) (*Reader, error) {
-		metadata, err := l.Metadata(ctx, found.String()) // its size may have changed before the lock
+		metadata, err := onShared(ctx, w, func(conn *execclient.Conn) (Metadata, error) {
+			return conn.Metadata(ctx, found.String()) // its size may have changed before the lock
+		})
 		if err != nil {
 			return nil, err
 		}
