@@ -73,12 +73,16 @@ func benchmarkTree(b *testing.B, f *fixture) {
 	cost("write of 4 KB", func(change func()) { f.edit(change, "0/fmt/notes.txt") })
 	must(b, f.local.Close())
 	cost("command without watching", idle)
-	f.close()
-	f.way = remote
-	must(b, os.RemoveAll(f.store))
-	idle(nil)
-	cost("command through POSIX tools", idle)
 	cost("git status", func(func()) { f.sh("git status -s >/dev/null") })
+	b.Run("remote command", func(b *testing.B) {
+		f.close()
+		f.way = remote
+		must(b, os.RemoveAll(f.store))
+		idle(nil)
+		for b.Loop() {
+			idle(nil)
+		}
+	})
 }
 
 // memoryInUse returns megabytes. The resident size is known only on Linux.

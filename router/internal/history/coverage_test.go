@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -51,6 +52,16 @@ func TestChangingIgnoreRulesLosesNothing(t *testing.T) {
 		f.undo(Request{Step: 1, Through: true})
 		same(t, "the tree", f.snapshot(), before)
 	})
+}
+
+func TestFoldersThatLookedUnchangedAreStillFollowed(t *testing.T) {
+	f := newFixture(t, scanned, DefaultLimits())
+	f.sh("mkdir -p a/data a/b c; echo data > .gitignore; echo 1 | tee a/data/x a/b/x c/x >/dev/null")
+	time.Sleep(100 * time.Millisecond) // a fresh file is always read
+	f.command("true")
+	same(t, "a/b is remembered", f.history().log.folders["a/b"].seen != 0, true)
+	same(t, "changes", f.command("echo 2 > a/b/x; mv c/x c/y; rm .gitignore"), []string{"deleted .gitignore", "modified a/b/x", "deleted c/x", "added c/y"})
+	same(t, "changes by the new rules", f.command("rm a/data/x"), []string{"deleted a/data/x"})
 }
 
 func TestTheOnlyCopyOfAnIgnoredFolderStays(t *testing.T) {

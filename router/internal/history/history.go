@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"path/filepath"
 	"runtime/debug"
 	"sync"
@@ -61,6 +62,7 @@ type History struct {
 	tree   Tree
 	limits Limits
 	blobs  *blobs
+	seed   maphash.Seed
 
 	ctx        context.Context
 	cancel     context.CancelFunc
@@ -98,7 +100,7 @@ func Open(dir string, tree Tree, limits Limits) (*History, error) {
 	if err != nil {
 		return nil, refusal(errors.Join(err, log.file.Close()))
 	}
-	h := &History{dir: dir, tree: tree, limits: limits, blobs: store, log: log, turn: make(chan struct{}, 1), rules: ignoreRules{}, rescan: true}
+	h := &History{dir: dir, tree: tree, limits: limits, blobs: store, seed: maphash.MakeSeed(), log: log, turn: make(chan struct{}, 1), rules: ignoreRules{}, rescan: true}
 	for id := range log.edits {
 		h.lastEdit = max(h.lastEdit, id)
 	}

@@ -39,6 +39,8 @@ type listed struct {
 	at      span
 	bytes   int64
 	entries int
+	// seen digests a look at the folder that the entries are known to match, or is zero.
+	seen uint64
 }
 
 // ledger is a journal and what its records add up to. Each method that adds a
@@ -79,7 +81,7 @@ func (l *ledger) apply(at span, record *decoder) {
 	case recordCompacted:
 		l.lastStep, l.compactedPacks, l.compactedJournal = record.integer(), int64(record.number()), at.offset
 	case recordListing:
-		l.setFolder(record.text(), listed{at, int64(record.number()), record.integer()})
+		l.setFolder(record.text(), listed{at: at, bytes: int64(record.number()), entries: record.integer()})
 	case recordUnlisted:
 		l.setFolder(record.text(), listed{})
 	case recordStep:

@@ -12,12 +12,23 @@ func (s *scan) merge(v *visit) error {
 	if _, still := s.log.folders[v.folder]; (v.listed || s.queued[v.folder]) && !still {
 		return nil // it went with its parent
 	}
+	if !v.same {
+		if err := s.update(v); err != nil {
+			return err
+		}
+	}
+	s.descend(v)
+	return nil
+}
+
+func (s *scan) update(v *visit) error {
 	var entries []entry
 	var changes []change
 	var gone []string
 	for was, now := range v.pairs {
 		if was != now && s.beingEdited(join(v.folder, now.name)) {
 			s.skipped, now = append(s.skipped, join(v.folder, now.name)), was
+			v.withheld = append(v.withheld, join(v.folder, now.name))
 		}
 		if now.kind != Absent {
 			entries = append(entries, now)
@@ -50,7 +61,18 @@ func (s *scan) merge(v *visit) error {
 	if !v.listed || !slices.Equal(entries, v.was) {
 		s.log.addListing(v.folder, entries)
 	}
-	return s.descend(v, entries)
+	if !v.whole {
+		return nil
+	}
+	if err := s.loadRules(v.folder, lookUp(entries, ignoreFile)); err != nil {
+		return err
+	}
+	if slices.Equal(entries, v.now) && !slices.ContainsFunc(entries, func(e entry) bool { return hasContent(e.kind) && e.stamp == 0 }) {
+		folder := s.log.folders[v.folder]
+		folder.seen = v.seen
+		s.log.folders[v.folder] = folder
+	}
+	return nil
 }
 
 // pairs yields the old and new entry of each name, in order.
@@ -119,14 +141,9 @@ func (s *scan) unlist(folder string) {
 
 // descend queues the subfolders that a visit looked at. One that has become
 // ignored gets a last look, so that ignoring it hides nothing done so far.
-func (s *scan) descend(v *visit, entries []entry) error {
-	if v.whole {
-		if err := s.loadRules(v.folder, lookUp(entries, ignoreFile)); err != nil {
-			return err
-		}
-	}
+func (s *scan) descend(v *visit) {
 	for _, info := range v.found {
-		if _, name := split(info.Path); info.Kind != Folder || lookUp(entries, name).kind != Folder {
+		if info.Kind != Folder || slices.Contains(v.withheld, info.Path) {
 			continue
 		}
 		_, listed := s.log.folders[info.Path]
@@ -138,7 +155,6 @@ func (s *scan) descend(v *visit, entries []entry) error {
 			s.enqueue(info.Path)
 		}
 	}
-	return nil
 }
 
 // loadRules reads an ignore file from the checkpoint: nothing is run to learn them.

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"hash/maphash"
 	"io"
 	"maps"
 	"slices"
@@ -37,6 +38,11 @@ type visit struct {
 	listed bool
 	was    []entry
 	now    []entry // one for each of found
+	// seen digests found. If the folder looked the same last time, there is nothing to compare.
+	seen uint64
+	same bool
+	// withheld are the paths left as they were, because a file tool is changing them.
+	withheld []string
 }
 
 func (h *History) newScan(blame func(*ledger, []change)) *scan {
@@ -138,12 +144,26 @@ func (s *scan) visitFolders(ctx context.Context, folders []string) error {
 	for i, listing := range listings {
 		if listing.Readable {
 			slices.SortFunc(listing.Children, func(a, b Info) int { return strings.Compare(a.Path, b.Path) })
-			visits = append(visits, &visit{folder: folders[i], found: listing.Children, whole: true})
+			visits = append(visits, &visit{folder: folders[i], found: listing.Children, whole: true, seen: s.digestOf(listing.Children)})
 		} else if folders[i] == "." {
 			return fault.New(CheckpointFailed, "the workspace's folder cannot be listed, so nothing in it could be undone; ask the owner to check that it exists and is readable")
 		}
 	}
 	return s.visit(ctx, visits)
+}
+
+// digestOf returns zero if a file is too fresh for its stamp to be trusted.
+func (s *scan) digestOf(children []Info) uint64 {
+	sum := uint64(1)
+	for _, child := range children {
+		if child.Kind == Folder {
+			child.Stamp = uint64(child.Mode)
+		} else if child.Fresh {
+			return 0
+		}
+		sum = stampOf(int64(sum), int64(maphash.String(s.seed, child.Path)), int64(child.Stamp))
+	}
+	return sum
 }
 
 // visit reads the files that may have changed, all in one call to the tree,
@@ -162,7 +182,8 @@ func (s *scan) visit(ctx context.Context, visits []*visit) error {
 			return fault.New(fault.LimitReached, "the workspace has over %d files outside ignored folders, too many to keep for undo; "+
 				"add its bulk folders to .gitignore, or ask the owner for a smaller workspace", s.limits.TreeEntries)
 		}
-		for i, info := range v.found {
+		for i := range v.now {
+			info := v.found[i]
 			was, known := s.compare(v, i)
 			if !known && info.Size <= s.limits.FileBytes && (was.at != 0 || info.Size <= room || was.name == ignoreFile) {
 				wanted, into = append(wanted, info), append(into, &v.now[i])
@@ -197,6 +218,10 @@ func (s *scan) visit(ctx context.Context, visits []*visit) error {
 func (s *scan) load(v *visit) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if v.seen != 0 && v.seen == s.log.folders[v.folder].seen {
+		v.listed, v.same = true, true
+		return nil
+	}
 	v.was, v.listed, err = s.log.listing(v.folder)
 	v.now = make([]entry, len(v.found))
 	return err
