@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,8 +19,9 @@ const (
 )
 
 var (
-	errUnknownRefresh = errors.New("the refresh token is unknown, replaced or revoked; sign in again")
-	errTooManyClients = fmt.Errorf("%d clients are connected, which is the limit; remove some with `codehands clients revoke ID`", maxClients)
+	errUnknownRefresh  = errors.New("the refresh token is unknown or revoked; sign in again")
+	errReplayedRefresh = errors.New("the refresh token was replaced long ago, so its sign-in is now revoked; sign in again")
+	errTooManyClients  = fmt.Errorf("%d clients are connected, which is the limit; remove some with `codehands clients revoke ID`", maxClients)
 )
 
 // Client is a connector that the owner has let in.
@@ -122,18 +124,36 @@ func findToken(grants []grant, hash string) (*grant, *tokenPair) {
 	return nil, nil
 }
 
+// findRefreshable returns the grant and pair of a client's refresh token.
+func findRefreshable(grants []grant, oauthClientID, hash string) (*grant, *tokenPair, error) {
+	granted, pair := findToken(grants, hash)
+	switch {
+	case granted == nil || granted.OAuthClientID != oauthClientID || pair.RefreshHash != hash:
+		return nil, nil, errUnknownRefresh
+	case pair.superseded():
+		return granted, pair, errReplayedRefresh
+	}
+	return granted, pair, nil
+}
+
 func (s *Store) refresh(oauthClientID, refreshToken string) (issued tokens, err error) {
 	hash := hashOf(refreshToken)
 	// A stranger's guess is turned away before it can take the lock.
-	if grants, err := s.grants.get(); err != nil {
+	grants, err := s.grants.get()
+	if err != nil {
 		return issued, err
-	} else if granted, _ := findToken(grants, hash); granted == nil {
-		return issued, errUnknownRefresh
+	}
+	if granted, _, refused := findRefreshable(grants, oauthClientID, hash); refused != nil {
+		if errors.Is(refused, errReplayedRefresh) {
+			// Two parties hold the token, and the first may be the thief.
+			_, err = s.Revoke(granted.ID)
+		}
+		return issued, cmp.Or(err, refused)
 	}
 	err = s.grants.update(func(grants *[]grant) error {
-		granted, pair := findToken(*grants, hash)
-		if granted == nil || granted.OAuthClientID != oauthClientID || pair.RefreshHash != hash || pair.superseded() {
-			return errUnknownRefresh
+		granted, pair, err := findRefreshable(*grants, oauthClientID, hash)
+		if err != nil {
+			return err
 		}
 		if pair.Refreshed.IsZero() {
 			pair.Refreshed = time.Now()

@@ -170,11 +170,9 @@ func TestRefreshRotatesWithGrace(t *testing.T) {
 		winner := decode[tokens](f.refresh(client, first.RefreshToken).want(http.StatusOK))
 		time.Sleep(refreshGrace - time.Second)
 		racer := decode[tokens](f.refresh(client, first.RefreshToken).want(http.StatusOK))
-		time.Sleep(2 * time.Second)
-		f.refresh(client, first.RefreshToken).want(http.StatusBadRequest, "invalid_grant")
 		f.call(winner.AccessToken).want(http.StatusOK)
 
-		time.Sleep(accessLifetime)
+		time.Sleep(accessLifetime + time.Second)
 		if expired := f.call(racer.AccessToken).want(http.StatusUnauthorized); !strings.Contains(expired.Header().Get("WWW-Authenticate"), `error="invalid_token"`) {
 			t.Errorf("challenge is %s", expired.Header().Get("WWW-Authenticate"))
 		}
@@ -186,6 +184,23 @@ func TestRefreshRotatesWithGrace(t *testing.T) {
 			t.Errorf("%d pairs are kept", len(grants[0].Pairs))
 		}
 		f.refresh(client, winner.RefreshToken).want(http.StatusOK) // never used, so never displaced
+	})
+}
+
+func TestARefreshTokenUsedAfterItsGraceRevokesItsSignIn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFixture(t)
+		client := f.register("Claude")
+		first, other := f.signIn(client), f.signIn(client)
+		second := decode[tokens](f.refresh(client, first.RefreshToken).want(http.StatusOK))
+		time.Sleep(refreshGrace + time.Second)
+		f.refresh(f.register("Another"), first.RefreshToken).want(http.StatusBadRequest, "invalid_grant")
+		f.call(second.AccessToken).want(http.StatusOK)
+
+		f.refresh(client, first.RefreshToken).want(http.StatusBadRequest, "invalid_grant", "now revoked")
+		f.call(second.AccessToken).want(http.StatusUnauthorized)
+		f.refresh(client, second.RefreshToken).want(http.StatusBadRequest, "invalid_grant")
+		f.call(other.AccessToken).want(http.StatusOK)
 	})
 }
 

@@ -80,7 +80,7 @@ func (s *Server) exchangeCode(clientID string, form url.Values) (tokens, *oauthE
 // asReply says invalid_grant only when it is true: that makes a client throw its tokens away.
 func asReply(issued tokens, err error) (tokens, *oauthError) {
 	switch {
-	case errors.Is(err, errUnknownRefresh), errors.Is(err, errTooManyClients):
+	case errors.Is(err, errUnknownRefresh), errors.Is(err, errReplayedRefresh), errors.Is(err, errTooManyClients):
 		return tokens{}, refusal("invalid_grant", err.Error())
 	case err != nil:
 		return tokens{}, storeFailure()
