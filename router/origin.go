@@ -1,6 +1,7 @@
 package router
 
 import (
+	"cmp"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,12 +12,7 @@ import (
 type origins struct{ local, public string }
 
 // best is the origin for links that the owner may open on another device.
-func (o origins) best() string {
-	if o.public != "" {
-		return o.public
-	}
-	return o.local
-}
+func (o origins) best() string { return cmp.Or(o.public, o.local) }
 
 // acceptsHost stops DNS rebinding. Only the name counts, so forwarded ports work.
 func (o origins) acceptsHost(host string) bool {

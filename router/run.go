@@ -29,7 +29,7 @@ type run struct {
 // attach serves a run until its `codehands start` leaves.
 func (c *Core) attach(ctx context.Context, asked control.Run, tell func(control.RunEvent)) error {
 	if !c.attaching.TryLock() {
-		return fmt.Errorf("%w at %s; approve another folder with `codehands add DIR`, or `codehands stop` it first", control.ErrRunning, endpoint(c.origins().local))
+		return fmt.Errorf("%w at %s; approve another folder with `codehands add DIR`, or for another port or tunnel run `codehands stop` first", control.ErrRunning, endpoint(c.origins().local))
 	}
 	defer c.attaching.Unlock()
 	withdraw, err := c.config.Lend(asked.Folders)

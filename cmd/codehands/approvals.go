@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -115,14 +114,6 @@ func approveAll(cmd *cobra.Command, dir state.Dir, period time.Duration) error {
 			time.Now().Add(period).Format("Mon 15:04"))
 	}
 	return nil
-}
-
-func askCore[In, Out any](ctx context.Context, dir state.Dir, route control.Route[In, Out], in In) (out Out, err error) {
-	core, err := control.Dial(ctx, dir)
-	if err != nil {
-		return out, err
-	}
-	return route.Call(ctx, core, in)
 }
 
 // attendApprovals shows each new approval and, on a terminal, takes the owner's

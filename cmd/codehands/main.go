@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"codehands/router/control"
 	"codehands/router/state"
 )
 
@@ -45,16 +46,15 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	addGroup(root, "Serve:", []*cobra.Command{startCommand(), stdioCommand(), statusCommand(), stopCommand()})
-	addGroup(root, "Set up:", append(setupCommands(), initCommand()))
-	addGroup(root, "Decide who and what gets in:", accessCommands())
-	addGroup(root, "Review and undo:", historyCommands())
-	root.AddCommand(versionCommand(), coreCommand())
-	root.AddCommand(insideCommands()...)
+	addGroup(root, "Serve:", startCommand(), stdioCommand(), statusCommand(), stopCommand())
+	addGroup(root, "Set up:", initCommand(), addCommand(), removeCommand(), configCommand(), connectCommand(), serviceCommand(), doctorCommand())
+	addGroup(root, "Decide who and what gets in:", approvalsCommand(), approveCommand(), denyCommand(), clientsCommand(), tokenCommand(), passphraseCommand())
+	addGroup(root, "Review and undo:", append(historyCommands(), logsCommand())...)
+	root.AddCommand(versionCommand(), coreCommand(), insideCommand())
 	return root
 }
 
-func addGroup(root *cobra.Command, title string, commands []*cobra.Command) {
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title})
 	for _, command := range commands {
 		command.GroupID = title
@@ -71,4 +71,13 @@ func withState(run func(cmd *cobra.Command, dir state.Dir, args []string) error)
 		}
 		return run(cmd, dir, args)
 	}
+}
+
+// askCore makes one request of the running core.
+func askCore[In, Out any](ctx context.Context, dir state.Dir, route control.Route[In, Out], in In) (out Out, err error) {
+	core, err := control.Dial(ctx, dir)
+	if err != nil {
+		return out, err
+	}
+	return route.Call(ctx, core, in)
 }

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
-	"codehands/router"
-	"codehands/router/control"
 	"codehands/router/state"
 	"codehands/stdioadapter"
 )
@@ -24,27 +20,6 @@ func stdioCommand() *cobra.Command {
 				return err
 			}
 			return stdioadapter.Relay(cmd.Context(), dir, folders, cmd.InOrStdin(), cmd.OutOrStdout())
-		}),
-	}
-}
-
-// coreCommand is what control.Ensure runs in the background.
-func coreCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:    control.CoreCommand,
-		Hidden: true,
-		Args:   cobra.NoArgs,
-		RunE: withState(func(cmd *cobra.Command, dir state.Dir, _ []string) error {
-			if _, err := initialise(dir, nil); err != nil {
-				return err
-			}
-			core, err := router.Open(router.Options{State: dir, Version: version(), OnDemand: true, Log: cmd.ErrOrStderr()})
-			if errors.Is(err, control.ErrRunning) {
-				return nil
-			} else if err != nil {
-				return err
-			}
-			return core.Serve(cmd.Context())
 		}),
 	}
 }

@@ -80,7 +80,7 @@ func (b *Board) saveRules(asked Approval) error {
 // returns the former. Consent is never included.
 func (b *Board) ApproveAll(period time.Duration) ([]Approval, error) {
 	if period < 0 || period > MaxBlanket {
-		return nil, fmt.Errorf("%v is not a period between 0 and %v; try --for 30m", period, MaxBlanket)
+		return nil, fmt.Errorf("everything can be approved ahead for 0 to %.0f hours; try --for 30m", MaxBlanket.Hours())
 	}
 	return b.settleAll(Once, period)
 }

@@ -118,7 +118,7 @@ func TestAddressesAndArguments(t *testing.T) {
 		},
 	} {
 		s := startStandIn(t, c.settings, c.script)
-		if got := s.next(); got.URL != c.url || s.Status() != got || s.recorded("args") != c.args {
+		if got := s.next(); got.URL != c.url || s.recorded("args") != c.args {
 			t.Errorf("%s %s: %+v", c.settings.Provider, s.recorded("args"), got)
 		}
 	}
@@ -141,13 +141,12 @@ func TestFailuresAreExplained(t *testing.T) {
 }
 
 func TestWhatNoRetryMendsFailsAtOnce(t *testing.T) {
-	t.Setenv("PATH", t.TempDir())
 	for want, settings := range map[string]config.Tunnel{
 		"ngrok.com/download": {Provider: "ngrok"},
 		"set publicUrl":      {Provider: "other"},
 		"tunnel.args":        {Provider: "tailscale", Args: []string{"-v"}},
 	} {
-		if _, err := Start(Options{Settings: settings}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Start(Options{Settings: settings, Env: []string{"PATH=" + t.TempDir()}}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v", settings, err)
 		}
 	}

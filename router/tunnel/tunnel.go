@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -25,13 +24,13 @@ const (
 type Options struct {
 	Settings config.Tunnel
 	State    state.Dir
-	// Env is the environment of the command that asked for the tunnel; nil for this process's.
+	// Env is the environment of the command that asked for the tunnel.
 	Env []string
 	// LocalURL is the origin to which a child forwards requests.
 	LocalURL string
 	// Serve answers Funnel's connections until the listener is closed.
 	Serve func(net.Listener) error
-	// Changed, if set, is told of each new status, one at a time.
+	// Changed is told of each new status, one at a time.
 	Changed func(Status)
 }
 
@@ -46,10 +45,10 @@ func (o Options) getenv(name string) (value string) {
 
 // Status is how the tunnel is doing.
 type Status struct {
-	Provider string `json:"provider"`
-	URL      string `json:"url,omitempty"`     // the public origin; empty while it is down
-	Message  string `json:"message,omitempty"` // what it waits for, or what the owner must do
-	Failed   bool   `json:"failed,omitempty"`  // it is tried again all the same
+	Provider string
+	URL      string // the public origin; empty while it is down
+	Message  string // what it waits for, or what the owner must do
+	Failed   bool   // it is tried again all the same
 }
 
 // provider holds a tunnel open until it fails or ctx ends.
@@ -60,23 +59,17 @@ type Tunnel struct {
 	options Options
 	stop    context.CancelFunc
 	running sync.WaitGroup
-
-	mu     sync.Mutex
-	status Status
+	last    Status // touched only by the supervising goroutine
 }
 
 // Start opens the tunnel in the background. It fails only for what no retry can mend.
 func Start(options Options) (*Tunnel, error) {
-	if options.Env == nil {
-		options.Env = os.Environ()
-	}
 	hold, err := providerFor(options)
 	if err != nil {
 		return nil, err
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	name := options.Settings.Provider
-	tunnel := &Tunnel{options: options, stop: stop, status: Status{Provider: name, Message: "connecting to " + name}}
+	tunnel := &Tunnel{options: options, stop: stop}
 	tunnel.running.Go(func() { tunnel.supervise(ctx, hold) })
 	return tunnel, nil
 }
@@ -112,20 +105,10 @@ func (t *Tunnel) supervise(ctx context.Context, hold provider) {
 
 func (t *Tunnel) report(status Status) {
 	status.Provider = t.options.Settings.Provider
-	t.mu.Lock()
-	changed := status != t.status
-	t.status = status
-	t.mu.Unlock()
-	if changed && t.options.Changed != nil {
+	if status != t.last {
+		t.last = status
 		t.options.Changed(status)
 	}
-}
-
-// Status returns the present state.
-func (t *Tunnel) Status() Status {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.status
 }
 
 // Close takes the address down and waits until that is done.
