@@ -55,7 +55,7 @@ func (c *Core) call(ctx context.Context, from client, params *mcp.CallToolParams
 	defer c.calls.hold()()
 	defer c.recoverInto(&err)
 	gated := c.gate.Begin(from.Caller, clip(params.Name))
-	if err := c.rates.take(from.Credential, gated.Config().RateLimit); err != nil {
+	if err := c.checkRate(from, clip(params.Name), gated.Config().RateLimit); err != nil {
 		return nil, err
 	}
 	if c.changing[params.Name] {

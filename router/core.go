@@ -65,6 +65,7 @@ type Core struct {
 	stateless http.Handler
 	sessions  *sessions
 	lost      replay.Table[*mcp.CallToolResult]
+	awaited   awaited
 	rates     rateLimits
 	lobby     lobby
 

@@ -13,8 +13,14 @@ const keepAliveEvery = 3 * time.Second
 // answerOverHTTP runs a plain call. A quick reply goes as one JSON body; a slow
 // one as an event stream with keep-alives. Every client must accept both.
 func (c *Core) answerOverHTTP(w http.ResponseWriter, r *http.Request, from client, request *message) {
+	ctx := r.Context()
+	if c.changing[request.Params.Name] && request.Params.Meta.Protocol == "" {
+		var remove func()
+		ctx, remove = c.awaited.add(ctx, from.Credential, string(request.ID))
+		defer remove()
+	}
 	alive := startKeepAlive(w)
-	result, err := c.call(r.Context(), from, request.callParams())
+	result, err := c.call(ctx, from, request.callParams())
 	streaming := alive.stop()
 	switch {
 	case streaming && err != nil:

@@ -7,11 +7,29 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"codehands/router/audit"
 )
 
-// requestsPerCall is how many other requests a credential may make for each
-// call that it may: a hosted connector shakes hands before every call.
-const requestsPerCall = 4
+const (
+	// requestsPerCall is how many other requests a credential may make for each
+	// call that it may: a hosted connector shakes hands before every call.
+	requestsPerCall = 4
+	// loggedRefusals is how many of a credential's refused calls are logged a
+	// minute. With no bound, a flood would rotate its earlier calls out of the log.
+	loggedRefusals = 600
+)
+
+// checkRate counts a tool call, and logs it if it is refused.
+func (c *Core) checkRate(from client, tool string, perMinute int) error {
+	err := c.rates.take(from.Credential, perMinute)
+	if err != nil && c.rates.take(from.Credential+" refused", loggedRefusals) == nil {
+		_ = c.audit.Write(audit.Record{ // the next call that runs reports a log that cannot be written
+			Time: time.Now(), Transport: from.Transport, Client: from.Client, Caller: from.ID(), Tool: tool, Code: "RATE_LIMITED",
+		})
+	}
+	return err
+}
 
 // rateLimits holds a bucket per credential. Only the owner can add a credential, which bounds it.
 type rateLimits struct {

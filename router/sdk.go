@@ -4,9 +4,12 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -69,14 +72,25 @@ func (c *Core) serveTools(next mcp.MethodHandler) mcp.MethodHandler {
 		case *mcp.ListToolsRequest:
 			tools := c.tools.List(clientOf(ctx, request).audience(c.config.Current()))
 			return &mcp.ListToolsResult{Tools: tools, Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
+		case *mcp.ListPromptsRequest: // the SDK would answer, although no prompts are declared
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "CodeHands has tools and no prompts"}
 		case *mcp.CallToolRequest:
 			if request.Params.Name != askingTool {
 				return c.callFromSDK(ctx, request)
 			}
-			ctx, cancel := context.WithTimeout(ctx, formTimeout)
-			defer cancel()
-			return next(ctx, method, request)
+			return awaitForm(ctx, next, request)
 		}
 		return next(ctx, method, request)
 	}
+}
+
+// awaitForm lets the SDK show a form to a client of the older protocols, for a limited time.
+func awaitForm(ctx context.Context, next mcp.MethodHandler, request *mcp.CallToolRequest) (mcp.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, formTimeout)
+	defer cancel()
+	result, err := next(ctx, methodCall, request)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return nil, fmt.Errorf("the user did not answer the form within %.0f minutes; ask in the chat instead", formTimeout.Minutes())
+	}
+	return result, err
 }

@@ -76,6 +76,9 @@ func (c *Core) servePost(w http.ResponseWriter, r *http.Request, from client) {
 		return
 	}
 	mendHeaders(r.Header, &request)
+	if request.Method == methodCancelled {
+		c.awaited.giveUp(from.Credential, string(request.Params.RequestID))
+	}
 	inSession := false
 	if id := r.Header.Get(sessionHeader); id != "" && request.Method != methodInitialize && request.Params.Meta.Protocol < handshakeless {
 		if known, ok := c.sessions.find(id, from.Credential); ok {

@@ -20,9 +20,8 @@ func (c *Core) routes() http.Handler {
 	mux.HandleFunc("/mcp", c.serveMCP)
 	mux.HandleFunc("/mcp/{$}", c.serveMCP)
 	mux.HandleFunc("GET /health", c.serveHealth)
-	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		http.Error(w, "This is CodeHands. Give your MCP client this address with /mcp at its end.", http.StatusNotFound)
-	})
+	mux.HandleFunc("/{$}", pointToEndpoint)
+	mux.HandleFunc("/sse", pointToEndpoint)
 	mux.HandleFunc(transfer.Path, c.serveTransfer)
 	c.auth.Mount(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -33,6 +32,11 @@ func (c *Core) routes() http.Handler {
 		}
 		mux.ServeHTTP(w, r)
 	})
+}
+
+// pointToEndpoint answers the addresses that people give a client by mistake.
+func pointToEndpoint(w http.ResponseWriter, _ *http.Request) {
+	http.Error(w, "This is CodeHands. Its MCP endpoint is /mcp at this address, over Streamable HTTP.", http.StatusNotFound)
 }
 
 // serveTransfer trusts a request for as long as it lasts: without a good ticket, that is no time at all.

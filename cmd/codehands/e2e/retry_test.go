@@ -68,3 +68,30 @@ func TestRetryIsVoidedOnlyByAStepInItsWorkspace(t *testing.T) {
 		}
 	}
 }
+
+// On a timeout the official client sends notifications/cancelled and leaves the connection open.
+func TestRetryAfterTheOfficialClientTimesOut(t *testing.T) {
+	t.Parallel()
+	site := harness.New(t)
+	site.Start()
+	const script = `
+		import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+		import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+		import { existsSync, writeFileSync } from "node:fs";
+		import { setTimeout } from "node:timers/promises";
+		const [url, token, command, workspace] = process.argv.slice(1);
+		const client = new Client({ name: "test", version: "1" });
+		await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers: { Authorization: "Bearer " + token } } }));
+		const call = { name: "process_run", arguments: { command } }, patience = new AbortController();
+		client.callTool(call, undefined, { signal: patience.signal }).catch(() => {});
+		while (!existsSync(workspace + "/log")) await setTimeout(20);
+		patience.abort();
+		await client.callTool({ name: "wait", arguments: { ms: 300 } });
+		writeFileSync(workspace + "/go", "");
+		console.log((await client.callTool(call)).content[0].text);
+		await client.close();`
+	output, err := harness.Node(t, "--input-type=module", "-e", script, site.URL("/mcp"), site.Token(), retryCommand, site.Workspace).CombinedOutput()
+	if err != nil || !strings.Contains(string(output), `"replayed":true`) || site.Read("log") != "ran\n" {
+		t.Errorf("the retry gave %s (%v), and the log holds %q", output, err, site.Read("log"))
+	}
+}

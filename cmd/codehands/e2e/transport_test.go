@@ -102,6 +102,7 @@ func TestTransportHostOriginAndToken(t *testing.T) {
 	s.expect("a wrong token", s.post(transportRead, "Authorization", "Bearer guess"), 401, "")
 	s.expect("a connector's empty probe", s.post("", "Authorization", "", "Content-Type", ""), 401, "")
 	s.expect("GET", s.send(http.MethodGet, "/mcp", nil), 405, "POST")
+	s.expect("an address without /mcp", s.send(http.MethodPost, "/", strings.NewReader(transportRead)), 404, "/mcp")
 	s.expect("the owner's routes", s.send(http.MethodPost, string(control.Stop), strings.NewReader("{}")), 404, "")
 
 	s.Configure(harness.Args{"publicUrl": nil})
@@ -248,6 +249,9 @@ func TestTransportRateLimit(t *testing.T) {
 	}
 	if _, err := stdio.Try(t.Context(), "workspace_list", nil); err == nil || !strings.Contains(err.Error(), "rateLimit") {
 		t.Errorf("stdio past the limit: %v", err)
+	}
+	if log := s.MustRun("logs"); strings.Count(log, "RATE_LIMITED") != 2 {
+		t.Errorf("want both refusals in the log:\n%s", log)
 	}
 	for range 8 {
 		s.expect("a handshake", s.post(transportInitialize(`{}`)), 200, "codehands")
