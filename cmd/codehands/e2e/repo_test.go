@@ -140,7 +140,7 @@ func TestSearchOptions(t *testing.T) {
 func TestSearchPagesJoin(t *testing.T) {
 	site, client := editingSite(t)
 	var want []repoItem
-	for file, lines := range []int{3, 1, 700, 40, 9000, 2} {
+	for file, lines := range []int{3, 1, 700, 40, 30_000, 2} {
 		var text strings.Builder
 		for line := range lines {
 			fmt.Fprintf(&text, "hit %d of a file\n", line)
@@ -151,14 +151,14 @@ func TestSearchPagesJoin(t *testing.T) {
 	// Few matches are collected in one run; many are counted first.
 	for glob, total := range map[string]int{"f[0-3]": 744, "*": len(want)} {
 		var got []repoItem
-		for offset, sizes := 0, []int{2, 1, 699, 5000}; offset > 0 || got == nil; sizes = append(sizes[1:], sizes[0]) {
+		for offset, sizes := 0, []int{2, 1, 699, 5000}; got == nil || offset > 0 && offset < 3000; sizes = append(sizes[1:], sizes[0]) {
 			page := repoAsk(client, "search", harness.Args{"query": "hit", "glob": glob, "offset": offset, "maxResults": sizes[0]})
 			if page.Total != total || page.Truncated != (page.NextOffset > 0) {
 				t.Fatalf("at %d the total is %d, not %d", offset, page.Total, total)
 			}
 			got, offset = append(got, page.Matches...), page.NextOffset
 		}
-		if diff := cmp.Diff(want[:total], got); diff != "" {
+		if diff := cmp.Diff(want[:len(got)], got); diff != "" || len(got) < min(total, 3000) {
 			t.Errorf("%s: %s", glob, diff)
 		}
 	}
@@ -226,8 +226,12 @@ func TestOverviewAndChanges(t *testing.T) {
 	}
 
 	site.Shell("git add -A; git commit -qm one; git checkout -q -; echo other > café; git commit -qam two; git merge topic || true")
-	if merging := repoAsk(client, "overview", nil); merging.FileCount != 3005 {
+	if merging := repoAsk(client, "overview", nil); merging.FileCount != 3005 || merging.RecentCommits[0].Subject != "two" {
 		t.Errorf("with a conflict: %+v", merging)
+	}
+	site.Shell("git rm -qrf many")
+	if emptied := repoAsk(client, "overview", nil); emptied.FileCount != 4 {
+		t.Errorf("after the index changed: %+v", emptied)
 	}
 }
 

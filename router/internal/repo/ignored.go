@@ -117,47 +117,32 @@ func ignoredPath(logLine []byte) (string, bool) {
 	return string(name[1:]), true
 }
 
-// SkipNotes remembers what recent searches skipped. Finding that out walks the
-// whole folder again, which would add a quarter to each search. Only the note
-// can be out of date, never the matches. The zero value is ready to use.
-type SkipNotes struct {
-	mu     sync.Mutex
-	recent map[skipKey]string
-}
-
 // skipKey changes with every write or command, with the folder's own entries, and twice a minute.
 type skipKey struct {
-	workspace, dir            string
+	place
 	changes, modified, period int64
 }
 
-// start finds the note while the search runs, and returns a function that waits for it.
-func (n *SkipNotes) start(ctx context.Context, r *ripgrep) (wait func() string) {
-	const period, capacity = 30, 64
-	key := skipKey{r.Workspace.Settings().Name, r.Path.String(), r.Workspace.ChangeCount(), r.Metadata.ModifiedAtMs, time.Now().Unix() / period}
-	n.mu.Lock()
-	note, known := n.recent[key]
-	n.mu.Unlock()
+// startSkipNote finds the note while a search runs, and returns a function that
+// waits for it. That walks the whole folder again, so a recent note is reused.
+func (r *ripgrep) startSkipNote(ctx context.Context) (wait func() string) {
+	const period = 30
+	if r.IncludeIgnored {
+		return func() string { return "" }
+	}
+	key := skipKey{r.place(), r.Workspace.ChangeCount(), r.Metadata.ModifiedAtMs, time.Now().Unix() / period}
+	note, known := r.Cache.skipNotes.get(key)
 	var finding sync.WaitGroup
-	if !known && !r.IncludeIgnored {
+	if !known {
 		finding.Go(func() {
-			skipped, err := r.skipped(ctx, 0)
-			if err != nil {
-				return // the search fails in the same way
+			if skipped, err := r.skipped(ctx, 0); err == nil { // else the search fails in the same way
+				note = skipped.Note()
+				r.Cache.skipNotes.put(key, note)
 			}
-			note = skipped.Note()
-			n.mu.Lock()
-			defer n.mu.Unlock()
-			if n.recent == nil || len(n.recent) == capacity {
-				n.recent = map[skipKey]string{}
-			}
-			n.recent[key] = note
 		})
 	}
 	return func() string {
-		if finding.Wait(); r.IncludeIgnored {
-			return ""
-		}
+		finding.Wait()
 		return note
 	}
 }

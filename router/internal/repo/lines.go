@@ -7,11 +7,13 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 )
 
 const (
-	// maxDirectBytes is the output up to which one run of rg is quicker than counting first.
-	maxDirectBytes = 256 << 10
+	// Taking all that rg prints beats counting first until there is this much,
+	// plus a little for each millisecond that starting again would waste.
+	directBytes, directBytesPerMs, maxDirectBytes = 256 << 10, 4 << 10, 8 << 20
 	// maxNamesBytes keeps a command line within the limit on Windows.
 	maxNamesBytes = 24 << 10
 	maxLineBytes  = 300
@@ -62,9 +64,9 @@ func (s Search) lineFlags() []string {
 // by file, and fetches only the lines of the page.
 func (r *ripgrep) searchLines(ctx context.Context, s Search) (found, error) {
 	rows := map[string][]row{}
-	size := 0
+	size, start := 0, time.Now()
 	err := r.run(ctx, byFile(func(printed, rest []byte) error {
-		if size += len(printed) + len(rest); size > maxDirectBytes {
+		if size += len(printed) + len(rest); size > min(directBytes+directBytesPerMs*int(time.Since(start).Milliseconds()), maxDirectBytes) {
 			return errTooManyLines
 		}
 		rel, wanted := r.accept(printed)

@@ -1,18 +1,15 @@
 package repo
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
-	"codehands/patchhelper"
-	"codehands/policy/fault"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/notes"
 	"codehands/router/internal/secrets"
@@ -21,8 +18,6 @@ import (
 )
 
 const (
-	recentCommits        = 8
-	maxSubjectBytes      = 160
 	maxTopLevel          = 200
 	maxInstructionsChars = 16_000
 	maxReadmeChars       = 2_000
@@ -49,13 +44,6 @@ type Name struct {
 }
 
 func (n Name) weight() int { return window.Weight(n.Name) + len(`{"name":"","type":"directory"},`) }
-
-// Commit is a line of the log.
-type Commit struct {
-	Hash    string `json:"hash"`
-	Date    string `json:"date"`
-	Subject string `json:"subject"`
-}
 
 // survey gathers an overview's parts, all at once.
 type survey struct {
@@ -92,7 +80,7 @@ func (s *survey) readFiles(ctx context.Context) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	if s.status, s.RecentCommits = (status{}), nil; !errors.Is(err, errNoRepository) {
+	if s.status = (status{}); !errors.Is(err, errNoRepository) {
 		s.gitFault = err
 	}
 	r, err := newRipgrep(ctx, s.Query)
@@ -109,52 +97,28 @@ func (s *survey) readRepository(ctx context.Context) error {
 		return err
 	}
 	var indexed int
+	commits, logKnown := s.Cache.logs.get(s.place())
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		if indexed, err = g.countIndexed(ctx); err == nil {
-			s.RecentCommits = g.log(ctx)
+		if indexed, err = g.indexedFiles(ctx); err == nil && !logKnown {
+			commits = g.log(ctx)
 		}
 		return err
 	})
 	s.status, err = g.status(ctx)
-	if countErr := group.Wait(); err == nil {
-		err = countErr
+	if err = cmp.Or(err, group.Wait()); err != nil {
+		return err
 	}
 	s.Branch, s.FileCount = s.status.branch, new(indexed+s.status.unlisted)
-	return err
-}
-
-// countIndexed counts the files at the index's stage 0, which is all but those with conflicts.
-func (g *git) countIndexed(ctx context.Context) (count int, err error) {
-	err = g.run(ctx, each('\n', func(stage []byte) {
-		if string(stage) == "0" {
-			count++
-		}
-	}), "ls-files", "--format=%(stage)")
-	if !fault.Is(err, GitFailed) {
-		return count, err
+	if s.status.head == "" {
+		return nil
 	}
-	// Before 2.38 git cannot leave out the names, which are most of the cost.
-	err = g.run(ctx, each(0, func(entry []byte) {
-		if head, _, _ := bytes.Cut(entry, []byte("\t")); bytes.HasSuffix(head, []byte(" 0")) {
-			count++
-		}
-	}), "ls-files", "--stage", "--abbrev=4", "-z")
-	return count, err
-}
-
-// log returns the newest commits. A repository that has none yet makes git fail.
-func (g *git) log(ctx context.Context) (commits []Commit) {
-	_ = g.run(ctx, each(0, func(record []byte) {
-		if fields := strings.SplitN(string(record), " ", 3); len(fields) == 3 {
-			commits = append(commits, Commit{fields[0], fields[1], fields[2]})
-		}
-	}), "log", "-z", "--max-count="+strconv.Itoa(recentCommits), "--no-mailmap", "--date=short", "--format=%h %ad %s")
-	masker := g.Workspace.Masker()
-	for i, commit := range commits {
-		commits[i].Subject = patchhelper.Clip(masker.MaskString(commit.Subject), 0, maxSubjectBytes)
+	if len(commits) == 0 || !strings.HasPrefix(s.status.head, commits[0].Hash) {
+		commits = g.log(ctx)
 	}
-	return commits
+	s.Cache.logs.put(s.place(), commits)
+	s.RecentCommits = commits
+	return nil
 }
 
 func (s *survey) readTopLevel(ctx context.Context) error {

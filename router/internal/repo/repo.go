@@ -34,6 +34,7 @@ type Query struct {
 	IncludeIgnored bool
 	Offset, Limit  int
 	Claim          window.Claim
+	Cache          *Cache
 }
 
 // NewQuery returns a query about a folder or a regular file.
@@ -43,7 +44,7 @@ func NewQuery(ctx context.Context, workspace *gate.Workspace, path string, claim
 	if err == nil && !metadata.IsDirectory && !metadata.IsFile {
 		err = fault.New(fault.NotAFile, "%s is a pipe, a device or a broken link; name a folder or a regular file", checked)
 	}
-	return Query{Workspace: workspace, Path: checked, Metadata: metadata, Claim: claim}, err
+	return Query{Workspace: workspace, Path: checked, Metadata: metadata, Claim: claim, Cache: new(Cache)}, err
 }
 
 // Page says how much of a list a result holds.

@@ -66,7 +66,7 @@ func (r *ripgrep) inspection(flags []string, files ...string) gate.Inspection {
 	for _, file := range files {
 		args = append(args, "./"+file) // so that "-" is a name too
 	}
-	return gate.Inspection{Program: gate.Ripgrep, Args: args, Dir: r.root}
+	return gate.Inspection{Program: gate.Ripgrep, Args: args, Dir: r.root, Trickles: flags[0] != "--files"} // a search writes once a file
 }
 
 func (r *ripgrep) run(ctx context.Context, stdout io.Writer, flags []string, files ...string) error {

@@ -25,7 +25,7 @@ type Finding struct {
 }
 
 // Scan finds secrets, and the files that start with one of the markers.
-func (q Query) Scan(ctx context.Context, markers [][]byte, notes *SkipNotes) (findings []Finding, page Page, err error) {
+func (q Query) Scan(ctx context.Context, markers [][]byte) (findings []Finding, page Page, err error) {
 	if q, err = q.reachingIn(ctx); err != nil {
 		return nil, page, err
 	}
@@ -33,7 +33,7 @@ func (q Query) Scan(ctx context.Context, markers [][]byte, notes *SkipNotes) (fi
 	if err != nil {
 		return nil, page, err
 	}
-	skipNote := notes.start(ctx, r)
+	skipNote := r.startSkipNote(ctx)
 	defer skipNote()
 	if findings, err = r.findSecrets(ctx, &page); err != nil {
 		return nil, page, err

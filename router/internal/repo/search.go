@@ -57,7 +57,7 @@ func (s Search) validate() error {
 }
 
 // Search returns a page of matches, ordered by path and line.
-func (q Query) Search(ctx context.Context, s Search, notes *SkipNotes) (matches []Match, page Page, err error) {
+func (q Query) Search(ctx context.Context, s Search) (matches []Match, page Page, err error) {
 	if err := s.validate(); err != nil {
 		return nil, page, err
 	}
@@ -72,7 +72,7 @@ func (q Query) Search(ctx context.Context, s Search, notes *SkipNotes) (matches 
 		return nil, page, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	skipNote := notes.start(ctx, r)
+	skipNote := r.startSkipNote(ctx)
 	defer skipNote()
 	defer cancel()
 

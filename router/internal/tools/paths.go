@@ -25,7 +25,7 @@ func withNamesakes(ctx context.Context, workspace *gate.Workspace, missing strin
 	}
 	query.Limit = 3
 	search := repo.Search{Query: "(^|/)" + regexp.QuoteMeta(path.Base(missing)) + "$", SearchIn: "path", PatternType: "regex"}
-	matches, page, err := query.Search(ctx, search, new(repo.SkipNotes))
+	matches, page, err := query.Search(ctx, search)
 	if err != nil || len(matches) == 0 {
 		return notFound
 	}

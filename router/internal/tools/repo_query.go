@@ -47,7 +47,7 @@ func endingOf(page repo.Page) listEnding {
 }
 
 func repoQuery() *toolkit.Tool {
-	var skipNotes repo.SkipNotes
+	cache := new(repo.Cache)
 	return toolkit.One(toolkit.Spec{
 		Name:        "repo_query",
 		Title:       "Explore a project",
@@ -64,6 +64,7 @@ func repoQuery() *toolkit.Tool {
 			return repoQueryOutput{}, err
 		}
 		query.Offset, query.Limit, query.IncludeIgnored = in.Offset, min(in.MaxResults, repo.MaxPage), in.IncludeIgnored
+		query.Cache = cache
 		out := repoQueryOutput{Path: query.Path.String(), RelativePath: query.Path.Rel()}
 		var page repo.Page
 		switch in.Mode {
@@ -72,12 +73,12 @@ func repoQuery() *toolkit.Tool {
 		case "tree":
 			out.Entries, page, err = query.Tree(ctx, in.MaxDepth)
 		case "search":
-			out.Matches, page, err = query.Search(ctx, in.Search, &skipNotes)
+			out.Matches, page, err = query.Search(ctx, in.Search)
 			out.IncludesUntracked = true
 		case "changes":
 			out.Changes, out.Status, page, err = query.Changes(ctx, in.DiffRequest)
 		case "scan":
-			out.Findings, page, err = query.Scan(ctx, call.Config().EncryptedFileMarkers, &skipNotes)
+			out.Findings, page, err = query.Scan(ctx, call.Config().EncryptedFileMarkers)
 		}
 		if workspace.Record(in.Mode, in.subject(), err); err != nil {
 			return repoQueryOutput{Path: out.Path, RelativePath: out.RelativePath}, err
