@@ -146,6 +146,8 @@ type Entry struct {
 	Name        string `json:"fileName"`
 	IsDirectory bool   `json:"isDirectory"`
 	IsFile      bool   `json:"isFile"`
+	// IsSymlink is the gate's mark on a link that the server left out.
+	IsSymlink bool `json:"isSymlink,omitzero"`
 }
 
 // ReadDirectory lists a folder in no order, without its dangling links. It

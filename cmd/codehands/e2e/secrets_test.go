@@ -181,8 +181,39 @@ func TestSecretsAreLearntAsEnvFilesChange(t *testing.T) {
 			}
 		}
 	}
-	value := rand.Text()
-	site.Write(".env", "KEY="+value)
-	site.Write("a.txt", value)
-	secretsPlaceholder(t, client.Must("fs_readFile", harness.Args{"path": site.Path("a.txt")}).Text)
+	for _, files := range []*harness.Site{site, remote.Site} {
+		for _, envFile := range []string{".env", "api/.env.local", "new/a/b/c/d/e/.env"} {
+			value := rand.Text()
+			client.Must("fs_readFile", harness.Args{"path": files.Path("api/main.go")})
+			files.Write(envFile, "KEY="+value)
+			files.Write("a.txt", value)
+			secretsPlaceholder(t, client.Must("fs_readFile", harness.Args{"path": files.Path("a.txt")}).Text)
+		}
+	}
+}
+
+func TestASecretInAFilesNameIsMaskedAndStillLeadsThere(t *testing.T) {
+	b := suiteStart(t, func(site *harness.Site) {
+		site.Write(".env", "API_KEY="+secretsValue+"\n")
+		site.Write("cache/"+secretsValue+".json", "{}")
+	})
+	watch := secretsWatcher(t, secretsValue)
+	name := b.Must("fs_readDirectory", harness.Args{"path": "cache"}).String("results.0.entries.0.fileName")
+	for tool, args := range map[string]harness.Args{
+		"fs_walk": {}, "fs_readFile": {"path": "cache/" + name}, "fs_writeFile": {"path": "cache/" + name, "content": "[]"},
+		"repo_query": {"mode": "search", "query": "json", "searchIn": "path"}, "process_run": {"command": "chmod +x cache/*"},
+	} {
+		watch(tool, b.Must(tool, args).Text)
+	}
+	watch("history_list", b.Must("history_list", harness.Args{}).Text)
+	b.holds("cache/"+secretsValue+".json", "[]")
+}
+
+func TestAPasswordThatIsTheProjectsNameLeavesPathsAlone(t *testing.T) {
+	b := suiteStart(t, func(site *harness.Site) {
+		site.Workspace += "-shop-2024"
+		site.Write(".env", "DB_PASSWORD=project-shop-2024\n")
+		site.Configure(harness.Args{"workspaces": []string{site.Workspace}})
+	})
+	secretsPlaceholder(t, b.gives("fs_readFile", harness.Args{"path": ".env"}, harness.Args{"path": b.Path(".env")}).Text)
 }

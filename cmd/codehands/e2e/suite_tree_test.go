@@ -62,8 +62,8 @@ func suiteWalk(b suiteBed) {
 	walk(harness.Args{"path": "src", "maxDepth": 1}, "src/a.go", "src/deep/", "src/in@")
 	walk(harness.Args{"path": "src", "followDirectorySymlinks": true},
 		"src/a.go", "src/deep/", "src/in/", "src/deep/b.go", "src/deep/loop@", "src/in/b.go", "src/in/loop@")
-	walk(harness.Args{"path": ".", "maxDepth": 1}, ".gitignore", "empty/", "src/")
-	walk(harness.Args{"path": ".", "maxDepth": 1, "includeIgnored": true}, ".gitignore", "empty/", "node_modules/", "src/")
+	walk(harness.Args{"path": ".", "maxDepth": 1}, ".gitignore", "empty/", "out@", "src/")
+	walk(harness.Args{"path": ".", "maxDepth": 1, "includeIgnored": true}, ".gitignore", "empty/", "node_modules/", "out@", "src/")
 	if result := b.Must("fs_walk", harness.Args{"path": ".", "followDirectorySymlinks": true}); strings.Contains(result.Text, "private") {
 		b.Errorf("the walk left the workspace: %s", result.Text)
 	}
@@ -114,6 +114,9 @@ func suiteLinks(b suiteBed) {
 	b.gives("fs_getMetadata", harness.Args{"path": "file"}, harness.Args{"isSymlink": true, "isFile": true})
 	b.Must("fs_writeFile", harness.Args{"path": "file", "content": "through\n"})
 	b.Shell("test -L file")
+	b.gives("fs_readDirectory", harness.Args{"path": ".", "details": true}, harness.Args{
+		"total": 5, "entries.0.fileName": "dangling", "entries.0.isSymlink": true, "entries.0.isFile": false, "entries.3.fileName": "out",
+	})
 
 	b.refuses("fs_readFile", harness.Args{"path": "out/a"}, "OUTSIDE_WORKSPACE")
 	b.refuses("fs_readDirectory", harness.Args{"path": "out"}, "OUTSIDE_WORKSPACE")

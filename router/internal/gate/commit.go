@@ -13,8 +13,7 @@ import (
 	"codehands/policy/fault"
 )
 
-// finishTimeout bounds a change that has begun. It goes on when its caller
-// leaves, since stopping half way would be worse.
+// finishTimeout bounds the writes of a change, and again putting them back.
 const finishTimeout = 45 * time.Second
 
 func (w *Workspace) commit(ctx context.Context, files []*File) error {
@@ -41,6 +40,8 @@ func (w *Workspace) commit(ctx context.Context, files []*File) error {
 	}
 	ordered := slices.Concat(writes, removals)
 	return w.step(ctx, paths, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, finishTimeout)
+		defer cancel()
 		var made []string
 		for i, file := range ordered {
 			if err := w.apply(ctx, file, &made); err != nil {
@@ -59,7 +60,7 @@ func (w *Workspace) step(ctx context.Context, paths []policy.Path, change func(c
 	}
 	defer done()
 	w.countChange()
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishTimeout)
+	ctx, cancel := untilDone(ctx)
 	defer cancel()
 	return change(ctx)
 }

@@ -2,12 +2,14 @@ package gate
 
 import (
 	"context"
-	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 
 	"codehands/execclient"
 	"codehands/policy"
 	"codehands/policy/fault"
+	"codehands/router/internal/machine"
 )
 
 // Destination is where a copy, move or upload goes. Missing parents are made.
@@ -20,6 +22,8 @@ type Destination struct {
 // Copy copies a file, or with recursive a folder, with modes and inner links.
 func (w *Workspace) Copy(ctx context.Context, path string, to Destination, recursive bool) (source, destination policy.Path, err error) {
 	defer w.record("copy", path+" -> "+to.Path, &err)
+	ctx, cancel := untilDone(ctx)
+	defer cancel()
 	from, err := w.findExisting(ctx, path, policy.Read)
 	switch {
 	case err != nil:
@@ -118,22 +122,34 @@ func (d Destination) place(ctx context.Context, source string, onto target, fold
 			}
 			return l.Copy(ctx, source, onto.String())
 		}
-		// A copy that fails half way, or onto a hard link to its source, must not harm the old file.
-		beside := l.Info.System.Parent(onto.String()) + "/.codehands-" + rand.Text()[:8]
-		err := l.Copy(ctx, source, beside)
-		if err == nil {
-			err = l.rename(ctx, beside, onto.String())
-		}
-		if err != nil {
-			_ = l.RemoveTree(ctx, beside) // it may never have been made
-		}
-		return err
+		return d.Workspace.copyByRename(ctx, l, source, onto.String())
 	})
+}
+
+// copyByRename copies beside the destination first, so that a copy that fails
+// half way, or onto a hard link to its source, cannot harm the old file.
+func (w *Workspace) copyByRename(ctx context.Context, l *lease, source, destination string) error {
+	// The name follows from the destination, so that a retry clears what a killed CodeHands left.
+	sum := sha256.Sum256([]byte(destination))
+	beside := fmt.Sprintf("%s/.codehands-%x", w.System().Parent(destination), sum[:6])
+	_ = l.RemoveTree(ctx, beside) // it is rarely there
+	err := l.Copy(ctx, source, beside)
+	if err == nil {
+		err = l.rename(ctx, beside, destination)
+	}
+	if err != nil { // the sandbox may have died, so this gets its own
+		_, _ = machine.Again(func() (any, error) {
+			return nil, w.withSandbox(ctx, func(l *lease) error { return l.RemoveTree(ctx, beside) }) // it may never have been made
+		})
+	}
+	return err
 }
 
 // Move moves a file, a link or a folder.
 func (w *Workspace) Move(ctx context.Context, path string, to Destination) (source, destination policy.Path, err error) {
 	defer w.record("move", path+" -> "+to.Path, &err)
+	ctx, cancel := untilDone(ctx)
+	defer cancel()
 	from, err := w.findExisting(ctx, path, policy.Unlink)
 	if err != nil {
 		return from.Path, destination, err

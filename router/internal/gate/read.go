@@ -119,7 +119,7 @@ func (w *Workspace) List(ctx context.Context, path string) (_ policy.Path, _ []E
 	} else if !found.IsDirectory {
 		return found.Path, nil, fault.New(fault.NotADirectory, "%s is not a folder; read it with fs_readFile", found.Path)
 	}
-	entries, err := w.entries(ctx, found.String())
+	entries, err := w.entriesWithLinks(ctx, found.String())
 	return found.Path, entries, err
 }
 

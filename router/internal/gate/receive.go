@@ -55,12 +55,17 @@ func (w *Workspace) stage(ctx context.Context) (staging, error) {
 	if err != nil {
 		return staging{}, err
 	}
+	conn, err := w.shared(ctx)
+	if err != nil {
+		return staging{}, err
+	}
 	l, err := w.confined(ctx)
 	if err != nil {
 		return staging{}, err
 	}
+	// Refusing links opens every parent folder, which macOS's sandbox may not allow.
 	area := staging{l, folders.Temp + "/staging-" + rand.Text()}
-	if err = l.CreateDirectory(ctx, area.dir, true); err != nil {
+	if err = conn.CreateDirectory(ctx, area.dir, true); err != nil {
 		l.release()
 	}
 	return area, err

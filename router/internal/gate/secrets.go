@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -13,42 +15,73 @@ import (
 	"codehands/router/internal/secrets"
 )
 
+// clockTick is how long a file can change again and keep its time.
+const clockTick = 10 * time.Millisecond
+
 // One masker serves all workspaces, so that a secret stays hidden wherever it turns up.
 type gateSecrets struct {
 	maskingKey secrets.Key
 	masker     *secrets.Masker
+	envAlarm   secrets.Alarm
 }
 
 type siteSecrets struct {
-	envFiles      secrets.Watch
-	learntTerms   atomic.Pointer[terms]
-	learntChanges atomic.Uint64
+	envFiles    secrets.Watch
+	learntTerms atomic.Pointer[terms]
+	// learntUpTo is a file's time, by its machine's clock, at which all .env files were known.
+	learntUpTo atomic.Int64
 }
 
 func (g *Gate) openSecrets() (err error) {
 	g.maskingKey, err = secrets.LoadKey(g.options.State)
 	g.masker = secrets.New(g.maskingKey)
+	context.AfterFunc(g.life, g.envAlarm.Close)
 	return err
 }
 
 // Masker returns a masker that knows the workspace's .env files as they are
 // now, so ask for it after getting the text to mask. It may call the executor.
-func (w *Workspace) Masker() *secrets.Masker {
-	changes := w.site.changes.Load()
-	return w.refreshedMasker(w.site.learntChanges.Swap(changes) != changes)
+func (w *Workspace) Masker() *secrets.Masker { return w.maskerAsOf(time.Now()) }
+
+// outputMasker is Masker for a command's output.
+func (w *Workspace) outputMasker() *secrets.Masker { return w.Masker() }
+
+// MaskerFor is Masker for a file's text. It spares another machine the look at
+// its folders if no .env file that is as old as this file can be unknown.
+func (w *Workspace) MaskerFor(file *Reader) *secrets.Masker {
+	if file.ModifiedAtMs <= w.site.learntUpTo.Load() {
+		return w.maskerAsOf(time.Time{})
+	}
+	settled := time.Since(time.UnixMilli(file.ModifiedAtMs)) > clockTick
+	masker := w.Masker()
+	if settled {
+		w.site.learntUpTo.Store(file.ModifiedAtMs)
+	}
+	return masker
 }
 
-// outputMasker is Masker for a command's output. The command may have written a .env file at any moment.
-func (w *Workspace) outputMasker() *secrets.Masker { return w.refreshedMasker(true) }
+// LearnSecrets makes sure that names and errors, which Call masks, meet a masker that knows the workspace.
+func (w *Workspace) LearnSecrets() { w.maskerAsOf(time.Time{}) }
 
-func (w *Workspace) refreshedMasker(changeLikely bool) *secrets.Masker {
-	site, masker := w.site, w.call.gate.masker
+func (w *Workspace) maskerAsOf(moment time.Time) *secrets.Masker {
+	site, gate := w.site, w.call.gate
 	if terms := site.terms.Load(); site.learntTerms.Load() != terms {
-		masker.LearnVariables(terms.Env)
+		gate.masker.LearnVariables(terms.Env)
 		site.learntTerms.Store(terms)
 	}
-	site.envFiles.Refresh(masker, envTree{w}, w.Root(), changeLikely)
-	return masker
+	site.envFiles.Refresh(gate.masker, envTree{w}, &gate.envAlarm, w.Root(), moment)
+	return gate.masker
+}
+
+// HoldsSecret reports whether text has anything to mask.
+func (c *Call) HoldsSecret(text []byte) bool { return c.gate.masker.Holds(text) }
+
+// MaskName hides the secrets in a path, which still leads to its file. What is
+// part of a workspace's own path stays, since every command needs that.
+func (c *Call) MaskName(name string) string {
+	return c.gate.masker.MaskName(name, func(secret string) bool {
+		return slices.ContainsFunc(c.world.sites, func(s *site) bool { return strings.Contains(s.path, secret) })
+	})
 }
 
 // Mask hides the secrets known so far in text that came from no file.
@@ -114,13 +147,12 @@ func (t envTree) Stamps(paths []string) []secrets.Stamp {
 }
 
 func localStamp(path string) secrets.Stamp {
-	const clockTick = 10 * time.Millisecond
 	info, err := os.Stat(path)
 	if err != nil {
 		return secrets.Stamp{}
 	}
 	modified := info.ModTime()
-	if time.Since(modified).Abs() < clockTick { // it can change again and keep its time
+	if time.Since(modified).Abs() < clockTick {
 		modified = time.Now()
 	}
 	return secrets.Stamp{Size: info.Size(), Modified: modified.UnixNano()}

@@ -36,6 +36,8 @@ func (w *Workspace) MakeDirectory(ctx context.Context, path string, parents bool
 // whether there was one; with force, a missing one is no error.
 func (w *Workspace) Remove(ctx context.Context, path string, recursive, force bool) (_ policy.Path, removed bool, err error) {
 	defer w.record("remove", path, &err)
+	ctx, cancel := untilDone(ctx)
+	defer cancel()
 	found, err := w.findExisting(ctx, path, policy.Unlink)
 	if force && fault.Is(err, fault.NotFound) {
 		return found.Path, false, nil

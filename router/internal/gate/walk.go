@@ -46,7 +46,7 @@ type Walked struct {
 const (
 	KindFile      = "file"
 	KindDirectory = "directory"
-	KindSymlink   = "symlink" // a link to a folder, not followed
+	KindSymlink   = "symlink" // a link that leads nowhere, or to a folder and was not followed
 )
 
 // Walk lists all that is under a folder. It never leaves the workspace, and it
@@ -101,12 +101,20 @@ func (k *walker) round(ctx context.Context) error {
 	if err := listing.Wait(); err != nil {
 		return err
 	}
-	var inner []folder
+	byFolder := map[string][]Entry{}
 	for i, parent := range batch {
-		if fault.Is(failures[i], fault.PermissionDenied) {
+		if failures[i] == nil {
+			byFolder[parent.real] = listings[i]
+		} else if fault.Is(failures[i], fault.PermissionDenied) {
 			k.Unreadable = append(k.Unreadable, parent.shown)
 		}
-		inner = append(inner, k.add(parent, listings[i])...)
+	}
+	if err := k.w.addLostLinks(ctx, byFolder); err != nil {
+		return err
+	}
+	var inner []folder
+	for _, parent := range batch {
+		inner = append(inner, k.add(parent, byFolder[parent.real])...)
 	}
 	return k.enqueue(ctx, inner)
 }
@@ -115,10 +123,12 @@ func (k *walker) round(ctx context.Context) error {
 func (k *walker) add(parent folder, entries []Entry) (inner []folder) {
 	for _, entry := range entries {
 		found := WalkEntry{Path: path.Join(parent.shown, entry.Name), Kind: KindFile}
-		if !entry.IsFile && !entry.IsDirectory || k.options.Skip != nil && k.options.Skip(found.Path) {
+		if !entry.IsFile && !entry.IsDirectory && !entry.IsSymlink || k.options.Skip != nil && k.options.Skip(found.Path) {
 			continue
 		}
-		if entry.IsDirectory {
+		if entry.IsSymlink {
+			found.Kind = KindSymlink
+		} else if entry.IsDirectory {
 			found.Kind = KindDirectory
 			inner = append(inner, folder{real: parent.real + "/" + entry.Name, shown: found.Path, depth: parent.depth + 1, entry: len(k.Entries)})
 		}

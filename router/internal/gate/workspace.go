@@ -66,6 +66,7 @@ func (t target) missing() bool { return fault.Is(t.Err, fault.NotFound) }
 // find checks a path. Only a refusal is an error; what is wrong with the file
 // is left in the target.
 func (w *Workspace) find(ctx context.Context, path string, use policy.Use) (target, error) {
+	path = w.call.gate.masker.RestoreName(path)
 	return onShared(ctx, w, func(conn *execclient.Conn) (found target, err error) {
 		found.Path, err = w.scope.Check(path, use, func(path string) (link *policy.Link, err error) {
 			link, found.Lookup, err = conn.FindLink(ctx, path)

@@ -86,13 +86,17 @@ func (m *Masker) Restore(text []byte, to Destination) ([]byte, error) {
 	return append(restored, text...), nil
 }
 
-func (m *Masker) fromElsewhere(placeholder string, to Destination) ([]byte, error) {
-	var seen sighting
+func (m *Masker) sighting(placeholder string) sighting {
 	m.mu.Lock()
+	defer m.mu.Unlock()
 	if found := m.seen[placeholder]; found != nil {
-		seen = *found
+		return *found
 	}
-	m.mu.Unlock()
+	return sighting{}
+}
+
+func (m *Masker) fromElsewhere(placeholder string, to Destination) ([]byte, error) {
+	seen := m.sighting(placeholder)
 	if len(seen.origins) == 0 {
 		return nil, fault.New(Misplaced, "%s stands for no secret in %s; read the file that holds the secret again, and copy its placeholder exactly", placeholder, to.Path)
 	}

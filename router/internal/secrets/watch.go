@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	maxEnvFileBytes = 1 << 20
-	maxEnvFiles     = 200
-	maxFolderDepth  = 4
-	nearFolders     = 64 // looked at after every change
-	sweepEvery      = 2 * time.Second
-	skippedFolders  = "node_modules vendor venv __pycache__ target Pods"
+	maxEnvFileBytes  = 1 << 20
+	maxEnvFiles      = 200
+	maxFolders       = 1000
+	maxRemoteFolders = 200
+	sweepEvery       = 2 * time.Second
+	skippedFolders   = "node_modules vendor venv __pycache__ target Pods"
 )
 
 // Stamp changes when a file or a folder's list of names does. It is zero for
@@ -30,89 +30,98 @@ type Tree interface {
 	Remote() bool
 }
 
-// Watch keeps a masker up to date with one workspace's .env files, by polling
+// Watch keeps a masker up to date with one workspace's .env files, by looking
 // only when something is about to be masked. Its zero value is ready.
 type Watch struct {
 	mu             sync.Mutex
 	root           string
-	files, folders []string // folders are in the order found, so the shallow ones lead
+	files, folders []string
 	stamps         map[string]Stamp
-	swept          time.Time
+	swept          time.Time // when the last look at all folders began
+	alarms         uint64    // how many there had been by then
+	covered        bool      // the alarm covers every folder
 }
 
-// Refresh learns what has changed. It always looks at the root and the known
-// files, at the first folders too if a change is likely, and every two seconds
-// at all of them. A quiet remote workspace gets only the last.
-func (w *Watch) Refresh(m *Masker, tree Tree, root string, changeLikely bool) {
+// Refresh learns the .env files as they were at a time or later. Where an alarm
+// covers the folders it learns them as they are now, which then costs no more.
+func (w *Watch) Refresh(m *Masker, tree Tree, alarm *Alarm, root string, asOf time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.root != root {
-		w.root, w.files, w.folders, w.stamps, w.swept = root, nil, []string{root}, map[string]Stamp{root: {}}, time.Time{}
+		w.root, w.files, w.folders, w.stamps = root, nil, []string{root}, map[string]Stamp{root: {}}
+		w.swept, w.covered = time.Time{}, !tree.Remote()
+	}
+	now := time.Now()
+	// Even an alarm is not trusted for long, as shared and network disks raise none.
+	stale := now.Sub(w.swept) > sweepEvery || !w.covered && !w.swept.After(asOf)
+	if w.covered {
+		alarms := alarm.count()
+		stale, w.alarms = stale || alarms != w.alarms, alarms
 	}
 	folders := w.folders[:1]
-	switch {
-	case time.Since(w.swept) > sweepEvery:
-		folders = w.folders
-		defer func() { w.swept = time.Now() }()
-	case changeLikely:
-		folders = w.folders[:min(len(w.folders), nearFolders)]
-	case tree.Remote():
+	if stale {
+		folders, w.swept = w.folders, now
+	} else if tree.Remote() {
 		return
 	}
 	for paths := slices.Concat(w.files, folders); len(paths) > 0; {
-		paths = w.look(m, tree, paths)
+		paths = w.explore(tree, alarm, w.learnChanged(m, tree, paths))
 	}
 }
 
-// look reads those of the paths that have changed, and returns the new ones that it finds.
-func (w *Watch) look(m *Masker, tree Tree, paths []string) (found []string) {
-	type listing struct {
-		parent         string
-		files, folders []string
+// learnChanged learns those of the paths that are changed files, and returns those that are changed folders.
+func (w *Watch) learnChanged(m *Masker, tree Tree, paths []string) (folders []string) {
+	stamps := tree.Stamps(paths)
+	if len(stamps) == 0 {
+		w.swept = time.Now() // the calls that queued behind this one need not wait for a dead machine too
 	}
-	var listings []*listing
-	var reading sync.WaitGroup
-	for i, stamp := range tree.Stamps(paths) {
+	for i, stamp := range stamps {
 		switch path := paths[i]; {
 		case stamp == Stamp{} && path != w.root:
 			w.forget(path)
 		case stamp == w.stamps[path]:
-		case slices.Contains(w.files, path):
+		case !slices.Contains(w.files, path):
+			w.stamps[path], folders = stamp, append(folders, path)
+		case stamp.Size == 0 || stamp.Size > maxEnvFileBytes:
 			w.stamps[path] = stamp
-			if stamp.Size > 0 && stamp.Size <= maxEnvFileBytes {
-				text := tree.Read(path)
-				if m.Learn(text); text == nil {
-					w.stamps[path] = Stamp{} // try again
-				}
-			}
 		default:
-			w.stamps[path] = stamp
-			l := &listing{parent: path}
-			listings = append(listings, l)
-			if list := func() { l.files, l.folders = tree.List(path) }; tree.Remote() {
-				reading.Go(list)
-			} else {
-				list()
+			if text := tree.Read(path); text != nil {
+				m.Learn(text)
+				w.stamps[path] = stamp
 			}
 		}
 	}
-	reading.Wait()
-	maxFolders := 1000
-	if tree.Remote() {
-		maxFolders = 200
-	}
-	for _, l := range listings {
-		found = append(found, w.add(&w.files, maxEnvFiles, l.parent, l.files, IsEnvFile)...)
-		if strings.Count(l.parent[len(w.root):], "/") < maxFolderDepth {
-			found = append(found, w.add(&w.folders, maxFolders, l.parent, l.folders, isProjectFolder)...)
+	return folders
+}
+
+// explore lists folders, and returns the files and folders in them that are new.
+func (w *Watch) explore(tree Tree, alarm *Alarm, folders []string) (found []string) {
+	files, inner := make([][]string, len(folders)), make([][]string, len(folders))
+	var listing sync.WaitGroup
+	folderLimit := maxFolders
+	for i, folder := range folders {
+		w.covered = w.covered && alarm.cover(folder) // first, so that no new name slips between
+		if list := func() { files[i], inner[i] = tree.List(folder) }; tree.Remote() {
+			folderLimit = maxRemoteFolders
+			listing.Go(list)
+		} else {
+			list()
 		}
+	}
+	listing.Wait()
+	for i, folder := range folders {
+		found = append(found, w.add(&w.files, maxEnvFiles, folder, files[i], IsEnvFile)...)
+		found = append(found, w.add(&w.folders, folderLimit, folder, inner[i], isProjectFolder)...)
 	}
 	return found
 }
 
 func (w *Watch) add(list *[]string, limit int, parent string, names []string, wanted func(string) bool) (added []string) {
+	if parent == w.root {
+		limit *= 2 // what is new at the top counts even when the list is full
+	}
 	for _, name := range names {
-		if !wanted(name) || len(*list) >= limit && parent != w.root || len(*list) >= 2*limit {
+		if len(*list) >= limit || !wanted(name) {
 			continue
 		}
 		path := parent + "/" + name

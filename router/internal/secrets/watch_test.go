@@ -46,29 +46,62 @@ func (m *memoryTree) List(folder string) (files, folders []string) {
 	return files, folders
 }
 
-func TestWatchLooksOnlyAsFarAndAsOftenAsItShould(t *testing.T) {
+// watched is a workspace on another machine, with what watches it.
+type watched struct {
+	memoryTree
+	masker *Masker
+	watch  Watch
+}
+
+func newWatched() *watched {
+	return &watched{memoryTree: memoryTree{MapFS: fstest.MapFS{}}, masker: New(Key{})}
+}
+
+// write saves a .env file with a value of its own, and returns that.
+func (w *watched) write(path, padding string) string {
+	value := fmt.Sprintf("value-number-%d.", len(w.MapFS))
+	w.MapFS[path] = &fstest.MapFile{Data: []byte("KEY=" + value + "\n" + padding)}
+	return value
+}
+
+func (w *watched) knows(value string, asOf time.Time) bool {
+	w.watch.Refresh(w.masker, w, nil, "ws", asOf)
+	return w.masker.MaskString(value) != value
+}
+
+func TestWatchLooksOnlyWhereAndWhenItShould(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m, tree, watch := New(Key{}), &memoryTree{MapFS: fstest.MapFS{}}, Watch{}
-		learnt := func(path, padding string) bool {
-			value := fmt.Sprintf("value-number-%d.", len(tree.MapFS))
-			tree.MapFS[path] = &fstest.MapFile{Data: []byte("KEY=" + value + "\n" + padding)}
-			time.Sleep(sweepEvery + 1)
-			watch.Refresh(m, tree, "ws", false)
-			return m.MaskString(value) != value
-		}
-		for path, want := range map[string]bool{"ws/.env": true, "ws/a/b/c/d/.env": true, "ws/a/b/c/d/e/.env": false, "ws/node_modules/.env": false, "ws/.env.example": false} {
-			if learnt(path, "") != want {
+		w := newWatched()
+		for path, want := range map[string]bool{"ws/.env": true, "ws/a/b/c/d/e/f/g/.env": true, "ws/node_modules/.env": false, "ws/.env.example": false} {
+			if w.knows(w.write(path, ""), time.Now()) != want {
 				t.Errorf("%s: want learnt to be %v", path, want)
 			}
 		}
-		if learnt("ws/.env.huge", strings.Repeat("\n", maxEnvFileBytes)) {
+		if w.knows(w.write("ws/.env.huge", strings.Repeat("\n", maxEnvFileBytes)), time.Now()) {
 			t.Error("a file over the limit was read")
 		}
-		before := tree.looks
-		if watch.Refresh(m, tree, "ws", false); tree.looks != before {
-			t.Error("a quiet remote workspace cost a round trip")
+		before, value := w.looks, w.write("ws/a/.env", "")
+		if w.knows(value, time.Time{}); w.looks != before {
+			t.Error("old text cost a round trip")
+		}
+		if time.Sleep(sweepEvery + 1); !w.knows(value, time.Time{}) {
+			t.Error("the folders were not looked at again")
 		}
 	})
+}
+
+func TestWatchStopsAtItsLimits(t *testing.T) {
+	// The root and the folder "in" count as folders.
+	for pattern, limit := range map[string]int{"ws/in/%04d.env": maxEnvFiles, "ws/in/%04d/.env": maxRemoteFolders - 2} {
+		w := newWatched()
+		var values []string
+		for i := range limit + 1 {
+			values = append(values, w.write(fmt.Sprintf(pattern, i), ""))
+		}
+		if !w.knows(values[limit-1], time.Now()) || w.knows(values[limit], time.Now()) || !w.knows(w.write("ws/.env", ""), time.Now()) {
+			t.Errorf("%s: the limit is not where it should be", pattern)
+		}
+	}
 }
 
 func TestOldestValuesAreForgotten(t *testing.T) {

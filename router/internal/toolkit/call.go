@@ -39,6 +39,9 @@ type exchange struct {
 	deadline time.Time
 	answers  mcp.InputResponseMap
 	mask     func(string) string
+	// answered is closed once the call is logged, after which finishLate logs a change that outlasted it.
+	answered   chan struct{}
+	finishLate func(gate.Outcome, error)
 
 	mu       sync.Mutex
 	attached []mcp.Content
@@ -46,24 +49,25 @@ type exchange struct {
 }
 
 func newCall(ctx context.Context, gated *gate.Call, set *Set, audience Audience, answers mcp.InputResponseMap) Call {
-	deadline, _ := ctx.Deadline()
-	return Call{
-		Call:     gated,
-		exchange: &exchange{set: set, audience: audience, deadline: deadline, answers: answers, mask: gated.Mask},
-		share:    newShare(Window),
-	}
+	shared := &exchange{set: set, audience: audience, answers: answers, mask: gated.Mask, answered: make(chan struct{}), finishLate: gated.FinishLate}
+	shared.deadline, _ = ctx.Deadline()
+	return Call{Call: gated, exchange: shared, share: newShare(Window)}
 }
 
 // Workspace returns the workspace that the caller named, else the one that
 // holds pathHint if that is absolute, else the caller's active one.
 func (c *Call) Workspace(ctx context.Context, pathHint string) (*gate.Workspace, error) {
 	workspace, err := c.Call.Workspace(ctx, c.workspace, pathHint)
-	if err == nil && c.effect != Reads && workspace.ReadOnly() {
+	if err != nil {
+		return nil, err
+	}
+	workspace.LearnSecrets()
+	if c.effect != Reads && workspace.ReadOnly() {
 		err = fault.New(fault.ReadOnly, "the workspace %s is read-only; only the owner can change that, with readOnly in the config", workspace.Root())
 		workspace.Record("enter", pathHint, err)
 		return nil, err
 	}
-	return workspace, err
+	return workspace, nil
 }
 
 // NamedWorkspace is the workspace that the caller named, if it did.

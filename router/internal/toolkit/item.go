@@ -2,10 +2,7 @@ package toolkit
 
 import (
 	"context"
-	"errors"
-	"log/slog"
 	"reflect"
-	"runtime/debug"
 
 	"github.com/go-json-experiment/json"
 
@@ -82,8 +79,8 @@ func (it *item[In, Out]) approvals(ctx context.Context, call Call) []approval.Re
 
 func (it *item[In, Out]) run(ctx context.Context, call Call) (done result) {
 	defer call.share.leave()
-	defer it.contain(call, &done)
 	var out Out
+	defer it.contain(func(bug error) { done = it.encode(call, *new(Out), bug) })
 	switch {
 	case call.refusal != nil && it.needsApproval:
 		return it.encode(call, out, call.refusal)
@@ -93,24 +90,13 @@ func (it *item[In, Out]) run(ctx context.Context, call Call) (done result) {
 		return it.skip(call, fault.New(Skipped, "not started, because the call ran out of time; send this part again"))
 	}
 	call = call.inside(it.Workspace)
+	attempt := it.attempt
 	if call.effect = it.spec.Effect; call.effect != Reads {
 		call.share.reserve() // it may claim while it holds a lock, so it must never wait
+		attempt = it.attemptInTime
 	}
-	out, err := it.handle(ctx, &call, it.Input)
-	if errors.Is(err, context.DeadlineExceeded) {
-		err = fault.New(fault.Timeout, "not finished within the %.0f s that a call may take; check what was done, then ask for less at once", Deadline.Seconds())
-	}
+	out, err := attempt(ctx, &call)
 	return it.encode(call, out, err)
-}
-
-// contain keeps a panic to one item. Items run on goroutines of their own,
-// where the router's recovery does not reach.
-func (it *item[In, Out]) contain(call Call, done *result) {
-	if cause := recover(); cause != nil {
-		slog.Error("a tool panicked", "tool", it.spec.Name, "cause", cause, "stack", string(debug.Stack()))
-		var none Out
-		*done = it.encode(call, none, fault.New(Internal, "%s hit a bug in CodeHands, whose log has the details; check what was done, then try another way", it.spec.Name))
-	}
 }
 
 func (it *item[In, Out]) skip(call Call, reason error) result {

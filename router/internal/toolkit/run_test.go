@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,6 +15,7 @@ import (
 
 	"codehands/policy/fault"
 	"codehands/router/config"
+	"codehands/router/internal/gate"
 )
 
 type order struct {
@@ -54,6 +57,8 @@ func testSet() *Set {
 
 // perform runs a call that needs nothing of the gate.
 func perform(ctx context.Context, set *Set, tool, arguments string) result {
+	ctx, cancel := context.WithTimeout(ctx, Deadline)
+	defer cancel()
 	call := newCall(ctx, nil, set, Audience{Config: &config.Config{}}, nil)
 	call.mask = func(text string) string { return text }
 	return set.run(ctx, call, &mcp.CallToolParamsRaw{Name: tool, Arguments: []byte(arguments)})
@@ -137,6 +142,33 @@ func TestNothingStartsAfterTheDeadline(t *testing.T) {
 	done := perform(ctx, set, "slow", `{"requests":[{},{}]}`)
 	if runs != 1 || done.Error.Code != fault.Timeout || !strings.Contains(string(done.object), `"skipped":true`) {
 		t.Errorf("%d runs: %s", runs, done.object)
+	}
+}
+
+func TestAChangeThatOutlastsTheDeadlineCarriesOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		set := NewSet(Each(Spec{Name: "copy"}, func(context.Context, *Call, struct{}) (struct{}, error) {
+			time.Sleep(3 * Deadline)
+			return struct{}{}, nil
+		}))
+		ctx, cancel := context.WithTimeout(t.Context(), Deadline)
+		defer cancel()
+		call, late, began := newCall(ctx, nil, set, Audience{Config: &config.Config{}}, nil), make(chan gate.Outcome), time.Now()
+		call.mask, call.finishLate = strings.Clone, func(outcome gate.Outcome, _ error) { late <- outcome }
+		done := set.run(ctx, call, &mcp.CallToolParamsRaw{Name: "copy", Arguments: []byte(`{"requests":[{},{}]}`)})
+		if time.Since(began) != Deadline+grace || !strings.Contains(done.Error.Message, "carries on") || !strings.Contains(string(done.object), `"skipped":true`) {
+			t.Errorf("after %v: %s", time.Since(began), done.object)
+		}
+		if close(call.answered); !(<-late).Success {
+			t.Error("its true outcome was not logged")
+		}
+	})
+}
+
+func TestOnlyStringValuesAreMasked(t *testing.T) {
+	const object = `{"a":["a",{"a":1e3}],"b":"<a\n>","c":true}`
+	if got, want := string(maskStrings([]byte(object), strings.ToUpper)), `{"a":["A",{"a":1e3}],"b":"<A\n>","c":true}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -38,12 +38,8 @@ func (s *Set) Call(ctx context.Context, gated *gate.Call, audience Audience, par
 	defer cancel()
 	call := newCall(ctx, gated, s, audience, params.InputResponses)
 	done := s.run(ctx, call, params)
-
-	outcome := gate.Outcome{Success: done.Success}
-	if done.Error != nil {
-		outcome.Code = done.Error.Code
-	}
-	receipt := gated.Finish(outcome)
+	receipt := gated.Finish(outcomeOf(done.ending))
+	close(call.answered)
 	if call.form != nil {
 		return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{formKey: call.form}}
 	}
@@ -53,6 +49,11 @@ func (s *Set) Call(ctx context.Context, gated *gate.Call, audience Audience, par
 	if receipt.Step != 0 || len(receipt.Notices) > 0 {
 		done.object = merge(done.object, mustEncode(trailer{Step: receipt.Step, Notices: receipt.Notices}))
 	}
+	if gated.HoldsSecret(done.object) { // handlers mask text before they cut it; what is left is in names
+		done.object = maskStrings(done.object, gated.MaskName)
+	}
+	call.mu.Lock()
+	defer call.mu.Unlock()
 	response := &mcp.CallToolResult{
 		Content: append([]mcp.Content{&mcp.TextContent{Text: string(done.object)}}, call.attached...),
 		IsError: !done.carriedOut,

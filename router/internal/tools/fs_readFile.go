@@ -68,18 +68,19 @@ func readFile(ctx context.Context, call *toolkit.Call, in readFileInput) (out re
 	if err != nil {
 		return out, err
 	}
-	out.Encoding = text.Encoding.Name
+	out.Encoding, text.SkipLines = text.Encoding.Name, workspace.LineSkipper(ctx, file)
 	out.Page, err = in.cut(text, window.View{
 		Claim: func(want int) int {
 			closeFile() // its lock must not be held while other items are awaited
 			return call.Claim(want)
 		},
-		Mask:   func(text []byte, from, to int) []byte { return workspace.Masker().MaskWindow(text, from, to, out.Path) },
+		Mask: func(text []byte, from, to int) []byte {
+			return workspace.MaskerFor(file).MaskWindow(text, from, to, out.Path)
+		},
 		Margin: secrets.Margin,
 	})
 	if err == nil && (out.End > out.Start || out.End == 0) { // a page past the end shows nothing
-		from, to := text.Stored(out.Page)
-		workspace.NoteRead(file, from, to)
+		workspace.NoteRead(file, out.Start, out.End)
 	}
 	return out, err
 }
@@ -93,7 +94,7 @@ func (in readFileInput) cut(text *window.Text, view window.View) (window.Page, e
 	case offset > 0 && (in.FromLine != 0 || in.ToLine != 0):
 		return window.Page{}, fault.New(fault.InvalidArgument, "a read goes by line or by byte; leave out offset, or fromLine and toLine")
 	case offset > 0 || !byLine && (in.Offset != nil || in.MaxBytes > 0):
-		return text.Bytes(offset, cmp.Or(in.MaxBytes, math.MaxInt32), view)
+		return text.FileBytes(offset, cmp.Or(in.MaxBytes, math.MaxInt32), view)
 	default:
 		return text.Lines(in.FromLine, in.ToLine, in.LineNumbers, view)
 	}

@@ -25,7 +25,7 @@ type walkOutput struct {
 	Data struct {
 		Entries   []gate.WalkEntry `json:"entries"`
 		Truncated bool             `json:"truncated"`
-	} `json:"data" doc:"Level by level, by name within a folder. A link to a folder that was not followed has the kind symlink"`
+	} `json:"data" doc:"Level by level, by name within a folder. A link that leads nowhere, or to a folder and was not followed, has the kind symlink"`
 	NextOffset int      `json:"nextOffset,omitzero"`
 	Notes      []string `json:"notes,omitempty" doc:"What was left out"`
 }

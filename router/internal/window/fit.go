@@ -43,8 +43,8 @@ func fit(text []byte, room int, cost func(first byte) int) int {
 	return length
 }
 
-// characterStart moves at back to the start of the character that it points into.
-func characterStart(text []byte, at int) int {
+// runeStart moves at back to the start of the character that it points into.
+func runeStart(text []byte, at int) int {
 	for start := at - 1; start >= max(0, at-utf8.UTFMax+1); start-- {
 		if _, size := utf8.DecodeRune(text[start:]); start+size > at {
 			return start

@@ -26,13 +26,13 @@ func (t *Text) locate(from, to int) (s span, err error) {
 		return s, fault.New(fault.InvalidArgument, "toLine %d comes before fromLine %d; toLine is a line's number, not a count", to, from)
 	}
 	open := to == 0 || to == -1
-	if !t.Small && from < 0 && t.Encoding.IsUTF8() && (open || sameEnd) {
+	if !t.small && from < 0 && (open || sameEnd) {
 		offset, found, err := t.lineFromEnd(-from)
 		if found || err != nil {
 			return span{offset: offset, first: from, count: count(from, to, open)}, err
 		}
 	}
-	if t.Small || from < 0 || to < -1 {
+	if t.small || from < 0 || to < -1 {
 		total, err := t.countLines()
 		if err != nil {
 			return s, err
@@ -62,8 +62,8 @@ func fromStart(line, total int) int {
 func (t *Text) countLines() (int, error) {
 	ended, unended := 0, 0
 	err := t.scan(func(chunk []byte) bool {
-		endings := bytes.Count(chunk, []byte{'\n'})
-		ended, unended = ended+endings, 0
+		chunk = t.endings(chunk)
+		ended, unended = ended+bytes.Count(chunk, []byte{'\n'}), 0
 		if len(chunk) > 0 && chunk[len(chunk)-1] != '\n' {
 			unended = 1
 		}
@@ -75,10 +75,13 @@ func (t *Text) countLines() (int, error) {
 // lineFromStart returns where a line starts, or the text's end if there is no such line.
 func (t *Text) lineFromStart(line int) (offset int64, err error) {
 	skip := line - 1
-	if skip == 0 {
-		return 0, nil
+	if offset = t.start(); skip == 0 {
+		return offset, nil
+	} else if !t.small && t.SkipLines != nil && t.byteOrder() == nil {
+		return t.SkipLines(skip)
 	}
 	err = t.scan(func(chunk []byte) bool {
+		chunk = t.endings(chunk)
 		if endings := bytes.Count(chunk, []byte{'\n'}); endings < skip {
 			offset, skip = offset+int64(len(chunk)), skip-endings
 			return true
@@ -92,13 +95,14 @@ func (t *Text) lineFromStart(line int) (offset int64, err error) {
 // lineFromEnd returns where the nth line from the end starts, unless that is
 // the first line or before it. It reads nothing further back.
 func (t *Text) lineFromEnd(n int) (offset int64, found bool, err error) {
-	end := t.body.Size() - 1 // the last line's own ending starts no line
-	for length := int64(block / 16); end > 0; length = min(2*length, block) {
-		start := max(0, end-length)
+	end := t.file.Size() - 1 // the last line's own ending starts no line
+	for length := int64(block / 16); end > t.start(); length = min(2*length, block) {
+		start := max(t.start(), (end-length)&^1)
 		chunk, err := t.slice(start, int(end-start))
 		if err != nil {
 			return 0, false, err
 		}
+		chunk = t.endings(chunk)
 		for at := len(chunk); ; {
 			if at = bytes.LastIndexByte(chunk[:at], '\n'); at < 0 {
 				break

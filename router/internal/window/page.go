@@ -2,6 +2,7 @@ package window
 
 import (
 	"bytes"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -84,82 +85,36 @@ func (t *Text) Lines(from, to int, numbered bool, view View) (Page, error) {
 	return page, nil
 }
 
-// Bytes returns up to length bytes from offset on. An end that falls inside a
-// character moves back to its start.
-func (t *Text) Bytes(offset int64, length int, view View) (Page, error) {
-	reach := min(length, view.MaxChars*utf8.UTFMax)
-	e, err := t.excerpt(offset, reach, view)
+// FileBytes returns up to length bytes of the file from offset on. An end that
+// falls inside a character moves back to its start.
+func (t *Text) FileBytes(offset int64, length int, view View) (Page, error) {
+	e, err := t.excerpt(offset, min(length, view.MaxChars*utf8.UTFMax), view)
 	if err != nil {
 		return Page{}, err
 	}
-	e.to = characterStart(e.text, e.from+min(length, len(e.text)-e.from))
-	e.from = characterStart(e.text, e.from)
-	_, first := utf8.DecodeRune(e.text[e.from:])
-	e.to = max(e.to, e.from+first)
+	e.takeBytes(max(0, int(offset-e.offset)+min(length, math.MaxInt32)))
 	asked := e.to
 	e.keepCharacters(view.MaxChars)
 	e.keepClaimed(view.Claim, 0)
 
 	page := e.page(view, "bytes", e.to < asked)
-	page.Offset, page.ReturnedBytes = new(page.Start), new(e.to-e.from)
+	page.Offset, page.ReturnedBytes = new(page.Start), new(int(page.End-page.Start))
 	if !page.EOF {
 		page.NextOffset = page.End
 	}
 	return page, nil
 }
 
-// excerpt is the part of a text around a page, which is text[from:to].
-type excerpt struct {
-	text     []byte
-	offset   int64 // of text
-	from, to int
-}
-
-// excerpt reads a little more than any page of that reach needs, so a page
-// that ends with the excerpt ends with the text.
-func (t *Text) excerpt(offset int64, reach int, view View) (excerpt, error) {
-	margin := view.Margin + 2*utf8.UTFMax
-	start := max(0, offset-int64(margin))
-	text, err := t.slice(start, int(offset-start)+reach+margin)
-	if offset > start+int64(len(text)) {
-		return excerpt{offset: offset}, err // past the end
+// Bytes is FileBytes from an offset in the decoded text, which is how rg counts.
+func (t *Text) Bytes(offset int64, length int, view View) (Page, error) {
+	offset, err := t.fileOffset(offset)
+	if err != nil {
+		return Page{}, err
 	}
-	return excerpt{text: text, offset: start, from: int(offset - start)}, err
-}
-
-func (e *excerpt) shown() []byte { return e.text[e.from:e.to] }
-
-func (e *excerpt) keepCharacters(n int) {
-	if len(e.shown()) > n {
-		e.to = e.from + fit(e.shown(), n, func(byte) int { return 1 })
+	if t.byteOrder() != nil {
+		length *= 2
 	}
-}
-
-func (e *excerpt) keepClaimed(claim Claim, perLine int) {
-	want := Weight(e.shown()) + perLine*CountLines(e.shown())
-	if room := claim(want); room < want {
-		e.to = e.from + fit(e.shown(), room, func(first byte) int {
-			if first == '\n' {
-				return byteWeight(first) + perLine
-			}
-			return byteWeight(first)
-		})
-	}
-}
-
-func (e *excerpt) page(view View, mode string, truncated bool) Page {
-	page := Page{
-		Content:   string(view.Mask(e.text, e.from, e.to)),
-		EOF:       e.to == len(e.text),
-		Truncated: truncated,
-		Mode:      mode,
-		Start:     e.offset + int64(e.from),
-		End:       e.offset + int64(e.to),
-	}
-	if !utf8.Valid(e.shown()) {
-		page.ValidUTF8 = new(false)
-	}
-	return page
+	return t.FileBytes(offset, length, view)
 }
 
 // number puts each line's number and a tab before it.

@@ -30,14 +30,14 @@ func open(t rapid.TB, stored []byte, small bool) *Text {
 	if err != nil {
 		t.Fatal(err)
 	}
-	text.Small = small // false takes the path of a huge file
+	text.small = small // false takes the path of a huge file
 	return text
 }
 
 // anyText draws a text, stored in any way that a byte order mark declares.
 func anyText(t *rapid.T) (string, *Text) {
-	pieces := []string{"a", "word ", "\n", "\n", "\r\n", "é", "語", "😀", "\t", `"`, "\x1b"}
-	form := rapid.SampledFrom([]string{"utf-8", "bom", "utf-16", "legacy"}).Draw(t, "form")
+	pieces := []string{"a", "word ", "\n", "\n", "\r\n", "é", "語", "😀", "\t", `"`, "\x1b", "\u0a0a"}
+	form := rapid.SampledFrom([]string{"utf-8", "bom", "utf-16", "utf-16be", "legacy"}).Draw(t, "form")
 	if form == "legacy" {
 		pieces = append(pieces, "\xe9", "\x80")
 	}
@@ -48,6 +48,8 @@ func anyText(t *rapid.T) (string, *Text) {
 		stored = []byte("\xef\xbb\xbf" + content)
 	case "utf-16":
 		stored, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(stored)
+	case "utf-16be":
+		stored, _ = unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(stored)
 	}
 	return content, open(t, stored, rapid.Bool().Draw(t, "small"))
 }
@@ -72,7 +74,7 @@ func TestPagesJoinToTheWhole(t *testing.T) {
 			if page.NextFromLine != 0 {
 				page, err = text.Lines(page.NextFromLine, 0, false, view)
 			} else {
-				page, err = text.Bytes(page.NextOffset, maxBytes, view)
+				page, err = text.FileBytes(page.NextOffset, maxBytes, view)
 			}
 		}
 		if err != nil || joined != content {
@@ -109,33 +111,59 @@ func TestAnyRangeGivesThoseLines(t *testing.T) {
 }
 
 func TestOffsetsOfTheCallersOwnChoosingJoinToo(t *testing.T) {
-	content := strings.Repeat("語", 100)
-	text, joined := open(t, []byte(content), true), ""
-	for offset := 0; offset < len(content); offset += 10 {
-		page, err := text.Bytes(int64(offset), 10, plain(1000, 1000))
-		if err != nil {
-			t.Fatal(err)
+	rapid.Check(t, func(t *rapid.T) {
+		content, text := anyText(t)
+		step, joined := rapid.IntRange(7, 20).Draw(t, "step"), ""
+		for offset := 0; offset < len(text.Head); offset += step {
+			page, err := text.FileBytes(int64(offset), step, plain(1000, 1000))
+			if err != nil {
+				t.Fatal(err)
+			}
+			joined += page.Content
 		}
-		joined += page.Content
-	}
-	if joined != content {
-		t.Errorf("joined to %q", joined)
-	}
+		if joined != content {
+			t.Fatalf("joined to %q, want %q", joined, content)
+		}
+	})
 }
 
-func TestPagesCoverTheStoredFileAndOnlyTheLastEndsIt(t *testing.T) {
+func TestOffsetsCountTheFilesOwnBytes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		_, text := anyText(t)
 		covered := int64(0)
-		for page := (Page{}); !page.EOF; {
-			page, _ = text.Bytes(page.NextOffset, 5, plain(100, 100))
-			from, to := text.Stored(page)
-			if from != covered || (to == int64(len(text.Head))) != page.EOF {
-				t.Fatalf("after %d of %d bytes came %d to %d", covered, len(text.Head), from, to)
+		for page := (Page{}); !page.EOF; covered = page.End {
+			page, _ = text.FileBytes(page.NextOffset, 5, plain(100, 100))
+			stored := text.Head[*page.Offset:][:*page.ReturnedBytes]
+			if page.Start != covered || page.Content != string(text.Encoding.Decode(stored)) || (page.End == int64(len(text.Head))) != page.EOF {
+				t.Fatalf("after %d of %d bytes came %+v", covered, len(text.Head), page)
 			}
-			covered = to
 		}
 	})
+}
+
+func TestAnOffsetInTheDecodedTextFindsItsCharacter(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		content, text := anyText(t)
+		at := runeStart([]byte(content), rapid.IntRange(0, len(content)).Draw(t, "at"))
+		if page, err := text.Bytes(int64(at), 1000, plain(1000, 10_000)); err != nil || page.Content != content[at:] {
+			t.Fatalf("got %q, %v; want %q", page.Content, err, content[at:])
+		}
+	})
+}
+
+func TestPagesOfANamedOrDamagedEncodingJoin(t *testing.T) {
+	for name, stored := range map[string]string{
+		"shift_jis": "\x93\xfa\x96\x7b\n\x93 \x8c\xea", "windows-1252": "caf\xe9\n\x80", "utf-16le": "a\x00\x00\xd8b\x00\n\x00c",
+	} {
+		text, err := Open(strings.NewReader(stored), int64(len(stored)), name)
+		var joined string
+		for page := (Page{}); err == nil && !page.EOF; joined += page.Content {
+			page, err = text.FileBytes(page.NextOffset, 1, plain(100, 100))
+		}
+		if want := string(text.Encoding.Decode([]byte(stored))); err != nil || joined != want {
+			t.Errorf("%s: joined to %q, %v; want %q", name, joined, err, want)
+		}
+	}
 }
 
 func TestLineNumbers(t *testing.T) {
