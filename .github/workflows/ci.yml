@@ -25,7 +25,7 @@ jobs:
       - run: .ci/run
 
   # The full suite drives Linux's sandbox and POSIX tools. Elsewhere, run the
-  # pure logic, then have doctor try the real Codex and the real sandbox.
+  # pure logic, then have doctor try the real Codex and, on macOS, the real sandbox.
   others:
     strategy:
       fail-fast: false

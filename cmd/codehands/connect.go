@@ -74,7 +74,7 @@ func connectLocal(cmd *cobra.Command, dir state.Dir, client connect.Client, sett
 		return err
 	}
 	if len(settings.Workspaces) == 0 {
-		out.Printf("Approve a folder for it to work in: codehands add DIR")
+		out.Printf("%s %s", out.Yellow("note:"), config.NoWorkspaces)
 	}
 	out.Printf("%s", strings.Join(client.Steps, "\n"))
 	return nil

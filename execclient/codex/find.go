@@ -64,6 +64,7 @@ func (r release) find(ctx context.Context, managed string, progress io.Writer) (
 	if err := r.fetch(ctx, managed, progress); err != nil {
 		return Install{}, fmt.Errorf("cannot get Codex %s: %w", Version, err)
 	}
+	fmt.Fprintln(progress, "Codex is ready.")
 	install, _ := r.installAt(managed)
 	return install, nil
 }

@@ -22,7 +22,7 @@ func showGrowth(progress io.Writer, folder string) (stop func()) {
 		for tick := time.Tick(200 * time.Millisecond); ; {
 			select {
 			case <-tick:
-				fmt.Fprintf(progress, "\r%4d MB", sizeOf(folder)/1e6)
+				fmt.Fprintf(progress, "\rFetching Codex: %d MB", sizeOf(folder)/1e6)
 			case <-done:
 				return
 			}

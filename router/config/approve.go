@@ -10,6 +10,9 @@ import (
 	"codehands/router/state"
 )
 
+// NoWorkspaces is what to tell an owner whose config approves nothing.
+const NoWorkspaces = "the config lists no folder, and one given to `start` is approved only while that runs; keep one with `codehands add DIR`"
+
 // Addition is a workspace to approve.
 type Addition struct {
 	Folder   string // as typed: a folder, dir/*, or host:path

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"codehands/execclient/codex"
+	"codehands/policy/fault"
 	"codehands/router"
 	"codehands/router/config"
 	"codehands/router/state"
@@ -91,7 +92,11 @@ func checkMachine(ctx context.Context, dir state.Dir, store *config.Store, name 
 		executor.Status = Warning
 		executor.Detail += "; CodeHands is tested with " + codex.Version
 	}
-	findings := []Finding{executor, judge("sandbox"+on, probed.Sandbox, "a command ran in it, and a file outside was out of reach")}
+	sandbox := judge("sandbox"+on, probed.Sandbox, "a command ran in it, and a file outside was out of reach")
+	if probed.System == "windows" && fault.Is(probed.Sandbox, "SANDBOX_UNAVAILABLE") {
+		sandbox.Status = Warning // Windows has none, so there is nothing to mend
+	}
+	findings := []Finding{executor, sandbox}
 
 	opened := -len(probed.Workspaces)
 	for _, workspace := range store.Current().Workspaces {
@@ -102,7 +107,7 @@ func checkMachine(ctx context.Context, dir state.Dir, store *config.Store, name 
 	if opened > 0 {
 		findings = append(findings, Finding{"workspaces" + on, OK, fmt.Sprint(opened, " found")})
 	} else if name == "" && len(store.Current().Workspaces) == 0 {
-		findings = append(findings, Finding{"workspaces", Warning, "the config has none; approve one with `codehands add DIR`"})
+		findings = append(findings, Finding{"workspaces", Warning, config.NoWorkspaces})
 	}
 	for _, err := range probed.Workspaces {
 		findings = append(findings, Finding{"workspaces" + on, Warning, err.Error()})
