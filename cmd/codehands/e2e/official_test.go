@@ -21,6 +21,11 @@ func officialClient(t *testing.T, site *harness.Site, transport string, modern b
 		site.Start()
 		settings["url"], settings["token"] = site.URL("/mcp"), site.Token()
 	}
+	return officialConnect(t, site, settings)
+}
+
+func officialConnect(t *testing.T, site *harness.Site, settings harness.Args) *harness.Client {
+	t.Helper()
 	encoded, _ := json.Marshal(settings)
 	script, err := os.ReadFile("testdata/official_client.mjs")
 	if err != nil {
@@ -126,7 +131,13 @@ func officialTour(t *testing.T, site *harness.Site, call func(string, harness.Ar
 	expect("batch", args{"calls": []args{{"tool": "process_run", "args": args{"command": "echo $((6*7))"}}}}, `"stdout":"42\n"`)
 	expect("process_run", args{"command": "cat c.txt"}, `"stdout":"three\n"`)
 	expect("wait", args{"ms": 3100}, "waited") // long enough to be streamed
+	officialServerAndREPL(t, call)
+}
 
+func officialServerAndREPL(t *testing.T, call func(string, harness.Args) harness.Result) {
+	t.Helper()
+	type args = harness.Args
+	expect := func(tool string, with args, want string) { t.Helper(); officialExpect(t, call(tool, with).Text, want) }
 	serve := `require("http").createServer((_, out) => out.end("served")).listen(8123)`
 	server := call("process_start", args{"command": "node", "args": []string{"-e", serve}, "waitForPort": 8123}).String("results.0.processId")
 	expect("http_request", args{"method": "GET", "url": "http://127.0.0.1:8123/"}, `"body":"served"`)
@@ -141,41 +152,59 @@ func officialTour(t *testing.T, site *harness.Site, call func(string, harness.Ar
 	expect("process_write", args{"processId": repl, "input": "111*111\n", "waitFor": "12321"}, "12321")
 }
 
-// These fetch other people's projects and their dependencies from the registries that this machine's tools are set to use.
+// officialProject is someone else's project, fetched with its dependencies from
+// the registries that this machine's tools are set to use.
+type officialProject struct{ name, fetch, install, file, old, broken, test string }
+
+var officialProjects = []officialProject{
+	{
+		name:    "go",
+		fetch:   `cp -R "$(go mod download -json github.com/gofrs/flock@v0.8.1 >/dev/null; go env GOMODCACHE)"/github.com/gofrs/flock@v0.8.1/. .; chmod -R u+w .`,
+		install: "[ -e go.mod ] || go mod init github.com/gofrs/flock; go get gopkg.in/check.v1@v1.0.0-20201130134442-10cb98267c6c",
+		file:    "flock.go", old: "return f.path\n}\n\n// Locked", broken: "return \"\"\n}\n\n// Locked",
+		test: "go test -vet=off .",
+	},
+	{
+		name:    "npm",
+		fetch:   `tar -xzf "$(npm pack --silent minimist@1.2.8)" --strip-components=1; rm *.tgz; npm pkg delete devDependencies; echo node_modules > .gitignore`,
+		install: "npm install --save-dev --no-audit --no-fund tape@4",
+		file:    "index.js", old: "return true; }\n\treturn (/^[-+]", broken: "return false; }\n\treturn (/^[-+]",
+		test: "npx tape 'test/*.js'",
+	},
+}
+
+func (project officialProject) site(t *testing.T) *harness.Site {
+	t.Helper()
+	site := harness.New(t)
+	site.Shell(project.fetch)
+	site.InitGit()
+	return site
+}
+
+// work installs, breaks the tests, mends them and commits.
+func (project officialProject) work(t *testing.T, site *harness.Site, client *harness.Client) {
+	t.Helper()
+	edit := func(from, to string) {
+		client.Must("fs_edit", harness.Args{"path": project.file, "edits": []harness.Args{{"oldText": from, "newText": to}}})
+	}
+	officialRun(t, client, project.install)
+	officialExpect(t, client.Must("fs_readFile", harness.Args{"path": project.file}).String("results.0.content"), project.old)
+	edit(project.old, project.broken)
+	officialRun(t, client, "! "+project.test)
+	edit(project.broken, project.old)
+	client.Must("fs_writeFile", harness.Args{"path": project.file, "content": "\n// Checked.\n", "append": true})
+	officialRun(t, client, project.test+" && git add -A && git commit -m 'Check it'")
+	officialExpect(t, site.Shell("git --git-dir=.git show HEAD -- "+project.file), "+// Checked.")
+}
+
 func TestOfficialClientWorksOnRealProjects(t *testing.T) {
 	t.Parallel()
-	for name, project := range map[string]struct{ fetch, install, file, old, broken, test string }{
-		"go": {
-			fetch:   `cp -R "$(go mod download -json github.com/gofrs/flock@v0.8.1 >/dev/null; go env GOMODCACHE)"/github.com/gofrs/flock@v0.8.1/. .; chmod -R u+w .`,
-			install: "[ -e go.mod ] || go mod init github.com/gofrs/flock; go get gopkg.in/check.v1@v1.0.0-20201130134442-10cb98267c6c",
-			file:    "flock.go", old: "return f.path\n}\n\n// Locked", broken: "return \"\"\n}\n\n// Locked",
-			test: "go test -vet=off .",
-		},
-		"npm": {
-			fetch:   `tar -xzf "$(npm pack --silent minimist@1.2.8)" --strip-components=1; rm *.tgz; npm pkg delete devDependencies; echo node_modules > .gitignore`,
-			install: "npm install --save-dev --no-audit --no-fund tape@4",
-			file:    "index.js", old: "return true; }\n\treturn (/^[-+]", broken: "return false; }\n\treturn (/^[-+]",
-			test: "npx tape 'test/*.js'",
-		},
-	} {
+	for _, project := range officialProjects {
 		for _, transport := range []string{"http", "stdio"} {
-			t.Run(name+" over "+transport, func(t *testing.T) {
+			t.Run(project.name+" over "+transport, func(t *testing.T) {
 				t.Parallel()
-				site := harness.New(t)
-				site.Shell(project.fetch)
-				site.InitGit()
-				client := officialClient(t, site, transport, false)
-				edit := func(from, to string) {
-					client.Must("fs_edit", harness.Args{"path": project.file, "edits": []harness.Args{{"oldText": from, "newText": to}}})
-				}
-				officialRun(t, client, project.install)
-				officialExpect(t, client.Must("fs_readFile", harness.Args{"path": project.file}).String("results.0.content"), project.old)
-				edit(project.old, project.broken)
-				officialRun(t, client, "! "+project.test)
-				edit(project.broken, project.old)
-				client.Must("fs_writeFile", harness.Args{"path": project.file, "content": "\n// Checked.\n", "append": true})
-				officialRun(t, client, project.test+" && git add -A && git commit -m 'Check it'")
-				officialExpect(t, site.Shell("git show HEAD -- "+project.file), "+// Checked.")
+				site := project.site(t)
+				project.work(t, site, officialClient(t, site, transport, false))
 			})
 		}
 	}

@@ -11,14 +11,25 @@ import (
 	"codehands/cmd/internal/harness"
 )
 
+// Each fault exists only in the router's own namespaces.
 func TestSandboxThatCannotStartRunsNothingUnasked(t *testing.T) {
+	for name, fault := range map[string]string{
+		"namespaces are forbidden": "echo 0 > /proc/sys/user/max_user_namespaces",
+		"the helper always fails": `printf '#!/bin/sh\necho "bwrap: no uid map" >&2; exit 1\n' > stub; chmod +x stub
+			for helper in "$1" /usr/bin/bwrap; do [ ! -e "$helper" ] || mount --bind stub "$helper"; done`,
+	} {
+		t.Run(name, func(t *testing.T) { sandboxCannotStart(t, fault) })
+	}
+}
+
+func sandboxCannotStart(t *testing.T, fault string) {
+	t.Helper()
 	port := sandboxHostServer(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "served") })
 	site := harness.New(t)
 	site.Write("a.txt", "a word\n")
 	site.Write("../printed", "")
-	// The limit applies only within this namespace, which stands in for a system that forbids them.
-	const forbidNamespaces = `echo 0 > /proc/sys/user/max_user_namespaces; exec "$0" start > printed 2>&1`
-	router := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "sh", "-ec", forbidNamespaces, harness.Binary(t))
+	router := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount",
+		"sh", "-ec", fault+`; exec "$0" start > printed 2>&1`, harness.Binary(t), harness.Codex(t).Bwrap)
 	router.Dir, router.Env = site.Home, site.Env
 	if err := router.Start(); err != nil {
 		t.Fatal(err)
