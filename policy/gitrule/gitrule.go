@@ -27,12 +27,18 @@ type Repository struct {
 	Settings                              []Setting
 	Hooks                                 []Hook
 	Submodules                            []string
+	State
 }
 
 // Hook is a file in the folder of hooks.
-type Hook struct {
-	Name, Path string
-	Content    []byte
+type Hook struct{ Name, Path, Content string }
+
+func (h Hook) String() string {
+	shown := h.Content
+	if rest := len(shown) - shownHookBytes; rest > 0 {
+		shown = fmt.Sprintf("%s\n[%d more bytes are not shown]", shown[:shownHookBytes], rest)
+	}
+	return fmt.Sprintf("%s (SHA-256 %x):\n%s", h.Path, sha256.Sum256([]byte(h.Content)), shown)
 }
 
 // Place is where a command would run.
@@ -49,9 +55,11 @@ type Place struct {
 type Verdict struct {
 	// Concerns are for the owner to see. With any, no rule applies.
 	Concerns []string
+	// Unpinned are further concerns if the command runs without Pins.
+	Unpinned []string
 	// Pins is the environment in which a rule may run the command.
 	Pins policy.Env
-	// Everyday marks a push, pull or fetch, which the pins do not hinder. So it
+	// Everyday marks a command that the pins do not hinder, such as a push. So it
 	// gets them even when the owner approves it.
 	Everyday bool
 }
@@ -72,31 +80,56 @@ func Judge(words []string, repo Repository, place Place) Verdict {
 	if len(words) > 1 && programName(words[0]) == "git" {
 		subcommand = words[1]
 	}
-	verdict := Verdict{Everyday: slices.Contains([]string{"push", "pull", "fetch"}, subcommand)}
+	verdict := Verdict{Everyday: slices.Contains([]string{"push", "pull", "fetch", "commit", "tag"}, subcommand)}
 	if repo.GitDir != "" && !isOwnRepository(repo, place) {
-		verdict.add("git would use %s and %s, which are not this workspace's own git folder", repo.GitDir, repo.CommonDir)
+		verdict.Concern("git would use %s and %s, which are not this workspace's own git folder", repo.GitDir, repo.CommonDir)
 	}
 	for _, setting := range repo.Settings {
 		if !setting.harmless() && (setting.inRepository() || place.Planted(place.System.Join(place.Cwd, setting.File))) {
-			verdict.add("%s sets %s = %s", setting.File, setting.Key, setting.Value)
+			verdict.Concern("%s sets %s = %s", setting.File, setting.Key, setting.Value)
 		}
 	}
 	ownersHooks := repo.GitDir != "" && !place.System.Contains(repo.CommonDir, repo.HooksDir) && !place.Planted(repo.HooksDir)
 	for _, hook := range repo.Hooks {
 		if mayRun(subcommand, hook.Name) && (!ownersHooks || place.Planted(hook.Path)) {
-			verdict.add("git may run the hook %s (SHA-256 %x):\n%s", hook.Path, sha256.Sum256(hook.Content), hook.Content[:min(len(hook.Content), shownHookBytes)])
+			verdict.Concern("git may run the hook %s", hook)
 		}
 	}
-	if len(repo.Submodules) > 0 && !slices.Contains([]string{"push", "fetch", "ls-remote"}, subcommand) {
-		verdict.add("git may obey the config and hooks of the submodules %s", strings.Join(repo.Submodules, ", "))
+	transfer := slices.Contains([]string{"push", "fetch", "ls-remote"}, subcommand)
+	if len(repo.Submodules) > 0 {
+		concern := sentence("git may obey the config and hooks of the submodules %s", strings.Join(repo.Submodules, ", "))
+		if transfer {
+			verdict.Unpinned = append(verdict.Unpinned, concern)
+		} else {
+			verdict.Concerns = append(verdict.Concerns, concern)
+		}
 	}
+	if !transfer {
+		verdict.judgeUnfinished(repo)
+	}
+	verdict.judgeAlternates(repo, place)
 	local := verdict.judgeRemotes(words, subcommand, repo, place)
 	verdict.Pins = pins(words, repo, ownersHooks, local)
 	return verdict
 }
 
-func (v *Verdict) add(format string, args ...any) {
-	v.Concerns = append(v.Concerns, strings.ToValidUTF8(fmt.Sprintf(format, args...), "\uFFFD"))
+// Concern adds one.
+func (v *Verdict) Concern(format string, args ...any) {
+	v.Concerns = append(v.Concerns, sentence(format, args...))
+}
+
+// Merge adds those concerns of another verdict that are new.
+func (v *Verdict) Merge(other Verdict) {
+	v.Concerns = append(v.Concerns, without(other.Concerns, v.Concerns)...)
+	v.Unpinned = append(v.Unpinned, without(other.Unpinned, slices.Concat(v.Concerns, v.Unpinned))...)
+}
+
+func without(list, known []string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(known, item) })
+}
+
+func sentence(format string, args ...any) string {
+	return strings.ToValidUTF8(fmt.Sprintf(format, args...), "\uFFFD")
 }
 
 func isOwnRepository(repo Repository, place Place) bool {
@@ -125,6 +158,7 @@ func pins(words []string, repo Repository, ownersHooks, localRemote bool) policy
 	settings := [][2]string{
 		{"core.fsmonitor", "false"}, {"submodule.recurse", "false"}, {"diff.ignoreSubmodules", "all"},
 		{"push.recurseSubmodules", "no"}, {"fetch.recurseSubmodules", "no"}, {"safe.bareRepository", "explicit"},
+		{"core.alternateRefsCommand", "true"},
 	}
 	if !ownersHooks {
 		settings = append(settings, [2]string{"core.hooksPath", "/dev/null"})

@@ -32,7 +32,7 @@ func set(key, value string) func(*Repository) {
 
 func hook(dir, name, path string) func(*Repository) {
 	return func(repo *Repository) {
-		repo.HooksDir, repo.Hooks = dir, []Hook{{name, path, []byte("echo planted")}}
+		repo.HooksDir, repo.Hooks = dir, []Hook{{name, path, "echo planted"}}
 	}
 }
 
@@ -53,6 +53,7 @@ func TestConcerns(t *testing.T) {
 		"hook of another step": {"git push", hook("/ws/.husky", "pre-commit", "/ws/.husky/pre-commit"), ""},
 		"owner's global hook":  {"git push", hook("/home/u/hooks", "pre-push", "/home/u/hooks/pre-push"), ""},
 		"local remote":         {"git push backup", set("remote.backup.url", "/srv/b.git"), ""},
+		"plain rebase":         {"git rebase --continue", func(repo *Repository) { repo.RebaseSteps = "pick 1 exec\n# x, exec\n" }, ""},
 		"submodule, ignored":   {"git push", submodule, ""},
 
 		"hook":              {"git push", hook("/ws/.git/hooks", "pre-push", "/ws/.git/hooks/pre-push"), "echo planted"},
@@ -67,7 +68,13 @@ func TestConcerns(t *testing.T) {
 		"folder as remote":  {"git push other main", nil, "/ws/other"},
 		"remote in project": {"git push", set("remote.origin.pushurl", "file:///ws/r"), "/ws/r"},
 		"default as folder": {"git push", set("remote.pushdefault", "r"), "/ws/r"},
-		"hidden operand":    {"git push -o origin other", set("remote.backup.url", "/srv/b.git"), "plainly"},
+		"rebase step":       {"git commit", func(repo *Repository) { repo.RebaseSteps = "pick 1 a\n\tx ./run\n" }, "x ./run"},
+		"rebase strategy":   {"git rebase --continue", func(repo *Repository) { repo.RebaseStrategy = "../run\n" }, "../run"},
+		"pick strategy":     {"git revert --continue", func(repo *Repository) { repo.PickOptions = "[options]\nStrategy = ../run" }, "../run"},
+		"long hook": {"git push", func(repo *Repository) {
+			repo.Hooks = []Hook{{"pre-push", "/ws/h", strings.Repeat("#", shownHookBytes+1)}}
+		}, "1 more bytes are not shown"},
+		"hidden operand": {"git push -o origin other", set("remote.backup.url", "/srv/b.git"), "plainly"},
 	} {
 		got := strings.Join(judge(test.command, test.change).Concerns, "\n")
 		if !strings.Contains(got, test.want) || (got == "") != (test.want == "") {

@@ -37,14 +37,14 @@ func (v *Verdict) judgeRemotes(words []string, subcommand string, repo Repositor
 		if path, isLocal := localPath(address); isLocal && (address != "." || named == ".") {
 			local = true
 			if path = place.System.Join(cmp.Or(repo.WorkTree, place.Cwd), path); place.Planted(path) || address[0] == '~' || strings.Contains(address, "%") {
-				v.add("git may talk to a repository at %s, and run its hooks", path)
+				v.Concern("git may talk to a repository at %s, and run its hooks", path)
 			}
 		} else if isLocal {
 			sure = false // a branch that follows another here would push to this very repository
 		}
 	}
 	if local && !sure {
-		v.add("git may talk to a repository on this machine, and the command does not plainly say which")
+		v.Concern("git may talk to a repository on this machine, and the command does not plainly say which")
 	}
 	return local
 }

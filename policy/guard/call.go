@@ -18,7 +18,7 @@ func newCall(words []string) call {
 	c := call{words: words, program: programName(words[0])}
 	args := c.args()
 	if c.program == "git" {
-		args = withoutOptions(args, "-C -c --git-dir --work-tree --namespace")
+		args = withoutOptions(args, gitValuedOptions)
 	}
 	for i, arg := range args {
 		switch {

@@ -65,10 +65,14 @@ type Command struct {
 // Checked is a command that passed. Only Check makes one, so what was judged is
 // what is sent.
 type Checked struct {
-	command    Command
-	readsShell bool // some shell in it takes its commands from the input
-	inputShell Dialect
+	command     Command
+	readsShell  bool // some shell in it takes its commands from the input
+	inputShell  Dialect
+	backgrounds bool
 }
+
+// Backgrounds reports whether a shell in it starts something with &.
+func (c Checked) Backgrounds() bool { return c.backgrounds }
 
 // Script returns the shell text, which is empty when Argv is set.
 func (c Checked) Script() string { return c.command.Script }
@@ -118,16 +122,11 @@ func (g *Guard) Check(command Command) (Checked, error) {
 		return Checked{}, err
 	}
 	trial := g.newTrial(command)
-	input := command.Stdin + callerInput
-	if len(command.Argv) > 0 {
-		trial.run(command.Argv, input)
-	} else {
-		trial.script(command.Script, command.Shell, input)
-	}
+	trial.command(command)
 	if trial.verdict != nil {
 		return Checked{}, trial.verdict
 	}
-	return Checked{command, trial.readsShell, trial.inputShell}, nil
+	return Checked{command, trial.readsShell, trial.inputShell, trial.backgrounds}, nil
 }
 
 func validate(command Command) error {

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -186,7 +187,8 @@ func TestUnsandboxedRules(t *testing.T) {
 		`make deploy X=1`: false, `git pushy`: false, `./git push`: false, `git push; other`: false, `git push && other`: false, "git push\nother": false,
 		`git push | other`: false, `git push $(other)`: false, `git push "$X"`: false, `git push > x`: false, `A=1 git push`: false, `git push &`: false, `git push *`: false,
 		`git -c core.sshCommand=other push`: false, `git push --receive-pack=other`: false, `git push --exe other`: false, `git push ./planted`: false,
-		`git fetch ext::other`: false, `bash`: false,
+		`git push origin HEAD:main`: true, `git push -u origin a:b c:d`: true, `git push host.test:x`: false, `git push -o a host.test:x`: false,
+		`git push -u https://host.test/x main`: false, `git fetch ext::other`: false, `bash`: false,
 	} {
 		checked, err := compile(t).Check(inProject(script))
 		if got := MatchesRule(rules, checked); err != nil || got != want {
@@ -196,6 +198,25 @@ func TestUnsandboxedRules(t *testing.T) {
 	withEnv, _ := compile(t).Check(Command{Script: "git push", Env: map[string]string{"GIT_SSH": "other"}})
 	if _, ok := NarrowestRule(withEnv); ok || MatchesRule(rules, withEnv) {
 		t.Error("a rule covers a command with the caller's env")
+	}
+}
+
+func TestCallsFollowFoldersAndWrappers(t *testing.T) {
+	cwd := inProject("").Cwd
+	for script, want := range map[string]Call{
+		`git push`:                           {[]string{"git", "push"}, cwd},
+		`cd a && env git -c k=v -C ../b log`: {[]string{"git", "log"}, cwd + "/b"},
+		`sh -c 'cd $X; git push "$Y"'`:       {[]string{"git", "push", "…"}, ""},
+		`git --git-dir=a push`:               {[]string{"git", "push"}, ""},
+		`GIT_DIR=a git push`:                 {[]string{"git", "push"}, ""},
+	} {
+		checked, err := compile(t).Check(inProject(script))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if calls := checked.Calls(); !reflect.DeepEqual(calls[len(calls)-1], want) {
+			t.Errorf("%q gave %q", script, calls)
+		}
 	}
 }
 

@@ -61,6 +61,7 @@ func (t *trial) statement(statement *syntax.Stmt, input string) string {
 	}
 	defer func() { t.depth-- }()
 	if statement.Background {
+		t.backgrounds = true
 		defer t.subshell()()
 	}
 	for _, redirect := range statement.Redirs {

@@ -23,9 +23,11 @@ type trial struct {
 	vars                map[string]string
 	work, depth, shells int
 
-	verdict    error // the first refusal; once set, every step returns at once
-	readsShell bool
-	inputShell Dialect
+	verdict     error // the first refusal; once set, every step returns at once
+	readsShell  bool
+	inputShell  Dialect
+	backgrounds bool
+	observe     func(call) // if set, sees each simple command
 }
 
 func (g *Guard) newTrial(command Command) *trial {
@@ -36,6 +38,14 @@ func (g *Guard) newTrial(command Command) *trial {
 	return t
 }
 
+func (t *trial) command(command Command) {
+	if input := command.Stdin + callerInput; len(command.Argv) > 0 {
+		t.run(command.Argv, input)
+	} else {
+		t.script(command.Script, command.Shell, input)
+	}
+}
+
 func (t *trial) stop(err error) {
 	if t.verdict == nil {
 		t.verdict = err
@@ -43,8 +53,11 @@ func (t *trial) stop(err error) {
 }
 
 func (t *trial) block(words []string, reason string) {
-	shown := strings.NewReplacer(unknown, "…", downloaded, "$(download)", callerInput, "").Replace(strings.Join(words, " "))
-	t.stop(fault.New(Blocked, "`%.200s` is blocked: %s", shown, reason))
+	t.stop(fault.New(Blocked, "`%.200s` is blocked: %s", readable(strings.Join(words, " ")), reason))
+}
+
+func readable(text string) string {
+	return strings.NewReplacer(unknown, "…", downloaded, "$(download)", callerInput, "").Replace(text)
 }
 
 // spend counts text against the limit on work and reports whether to go on.
@@ -117,6 +130,9 @@ func (t *trial) run(words []string, input string) string {
 		return ""
 	}
 	call := newCall(words)
+	if t.observe != nil {
+		t.observe(call)
+	}
 	if reason := t.breaksBuiltIn(call); reason != "" {
 		t.block(words, reason)
 	}

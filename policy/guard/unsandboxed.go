@@ -79,8 +79,8 @@ func MatchesRule(rules []string, command Checked) bool {
 	})
 }
 
-// redirectsGit reports whether added arguments could make git run a program or
-// trust another repository, whose hooks a sandboxed command may have written.
+// redirectsGit reports whether added arguments could make git run a program, push
+// elsewhere, or trust a repository whose hooks a sandboxed command may have written.
 func redirectsGit(words, added []string) bool {
 	subcommand := newCall(words).subcommand()
 	if len(added) == len(words)-1 && strings.HasPrefix(added[0], "-") {
@@ -96,9 +96,23 @@ func redirectsGit(words, added []string) bool {
 		if strings.HasPrefix(arg, "-") {
 			return subcommand != "push" && strings.ContainsAny(arg, "cuxsO")
 		}
+		// A push to an address would carry the project to any host.
+		if subcommand == "push" && strings.Contains(arg, ":") && !plainlyFollowsRemote(words, arg) {
+			return true
+		}
 		isPath := strings.IndexAny(arg, `./~\`) == 0 || hasDrive(arg) || strings.HasPrefix(arg, "file:") || strings.Contains(arg, "::")
 		return isPath && isOneOf(subcommand, "push pull fetch clone ls-remote")
 	})
+}
+
+// plainlyFollowsRemote reports whether an operand of `git push` is surely a refspec.
+func plainlyFollowsRemote(words []string, operand string) bool {
+	before := words[:slices.Index(words, operand)]
+	takesValue := func(word string) bool {
+		return strings.HasPrefix(word, "--pu") || strings.HasPrefix(word, "-") && !strings.HasPrefix(word, "--") && strings.Contains(word, "o")
+	}
+	isOperand := func(word string) bool { return !strings.HasPrefix(word, "-") }
+	return len(before) > 2 && before[1] == "push" && slices.ContainsFunc(before[2:], isOperand) && !slices.ContainsFunc(before, takesValue)
 }
 
 // NarrowestRule returns the entry that allows this command and no other, if one can.

@@ -36,6 +36,11 @@ func For(run Run) string {
 	return cmp.Or(phrases(run), loopback(run), paths(run))
 }
 
+// WantsInput reports whether a command probably failed for want of a terminal or an answer.
+func WantsInput(stderr string) bool {
+	return mentions(strings.ToLower(stderr), "not a tty", "not a terminal", "/dev/tty", "no tty", "eoferror", "inappropriate ioctl")
+}
+
 func mentions(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
@@ -81,7 +86,9 @@ var loopbackAddress = sync.OnceValue(func() *regexp.Regexp {
 
 func loopback(run Run) string {
 	refused := mentions(run.Output, "onnection refused", "ECONNREFUSED", "Failed to connect to")
-	if !refused && strings.TrimSpace(run.Output) != "" { // `curl -s` fails without a word
+	if run.Scope.System != policy.Linux { // elsewhere localhost is the machine's
+		return ""
+	} else if !refused && strings.TrimSpace(run.Output) != "" { // `curl -s` fails without a word
 		return ""
 	}
 	if found := loopbackAddress().FindStringSubmatch(run.Output + "\n" + run.Command); found != nil {
@@ -128,6 +135,8 @@ func aboutPath(run Run, path string, readOnly, missing bool) string {
 	mount, visible := run.Profile.Enclosing(system, path)
 	name, inPrivateHome := system.Rel(run.Home, path)
 	switch {
+	case system == policy.MacOS && !visible && (system.Contains("/tmp", path) || system.Contains("/private/tmp", path)):
+		return "On macOS the sandbox has no /tmp; use $TMPDIR."
 	case inPrivateHome && missing && !readOnly:
 		return fmt.Sprintf("~ is a private home for this workspace, so the owner's ~/%s is not in it. "+
 			"The owner can add that path to sandbox.readable in the config; otherwise %s.", name, leave)
@@ -135,6 +144,8 @@ func aboutPath(run Run, path string, readOnly, missing bool) string {
 		return ""
 	case slices.ContainsFunc(run.Scope.Private, func(dir string) bool { return system.Contains(dir, path) }):
 		return path + " is CodeHands' own state, which the sandbox never shows."
+	case readOnly && mentions(run.Command, "npm i", "npm add", "yarn global", "corepack enable") && mentions(path, "/lib/node_modules", "/bin/"):
+		return "The owner's global packages are read-only in the sandbox. Run the tool with npx, or install it in the project; otherwise " + leave + "."
 	case readOnly:
 		return fmt.Sprintf("%s is read-only in the sandbox. Write in the workspace, ~ or /tmp instead; "+
 			"the owner can add its folder to sandbox.writable in the config, or you can %s.", path, leave)

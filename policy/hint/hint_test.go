@@ -22,7 +22,7 @@ func TestHints(t *testing.T) {
 		{"cat", "cat: /home/u/notes.txt: No such file or directory", "/home/u/notes.txt is outside"},
 		{"cat", "cat: '../My Code/a': No such file or directory", "/home/u/My Code/a is outside"},
 		{"sh", "/bin/bash: line 1: /home/u/x y: Read-only file system", "/home/u/x y is read-only"},
-		{"npm i -g x", "npm error EROFS: read-only file system, mkdir '/usr/lib/node_modules/x'", "sandbox.writable"},
+		{"npm i -g x", "npm error EROFS: read-only file system, mkdir '/usr/lib/node_modules/x'", "with npx"},
 		{"cat", "cat: /home/u/.cache/box/.ssh/id: No such file or directory", "owner's ~/.ssh/id"},
 		{"cat", "cat: /home/u/.codehands/token: No such file or directory", "own state"},
 		{"curl", "curl: (7) Failed to connect to 127.0.0.1 port 5432 after 0 ms", "add 5432 to sandbox.hostPorts"},
@@ -32,7 +32,7 @@ func TestHints(t *testing.T) {
 		{"git push", "fatal: could not read Username for 'https://example.com'", "credentials"},
 		{"git config a.b c", "error: could not write config file .git/config: Device or resource busy", "git -c"},
 		{"npm ci", "> husky\nerror: could not write config file .git/config: Device or resource busy", "core.hooksPath"},
-		{"npm i -g x", "npm error enoent ENOENT: no such file or directory, mkdir '/usr/lib/node_modules/x'", "sandbox.writable"},
+		{"node build", "npm error enoent ENOENT: no such file or directory, mkdir '/usr/lib/node_modules/x'", "sandbox.writable"},
 
 		{"cat", "cat: missing.txt: No such file or directory", ""},
 		{"cat", "/bin/bash: /home/u/app/x: No such file or directory", ""},
@@ -44,6 +44,16 @@ func TestHints(t *testing.T) {
 	} {
 		if got := For(failedRun(test.command, test.output)); !strings.Contains(got, test.want) || (got == "") != (test.want == "") {
 			t.Errorf("%q gave %q, want %q", test.output, got, test.want)
+		}
+	}
+}
+
+func TestHintsOnMacOS(t *testing.T) {
+	for output, want := range map[string]string{"sh: /tmp/a: Operation not permitted": "$TMPDIR", "connect ECONNREFUSED ::1:6379": ""} {
+		run := failedRun("demo", output)
+		run.Scope.System = policy.MacOS
+		if got := For(run); !strings.Contains(got, want) || (got == "") != (want == "") {
+			t.Errorf("%q gave %q", output, got)
 		}
 	}
 }

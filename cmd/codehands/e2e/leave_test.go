@@ -58,7 +58,7 @@ func leaveSession(t *testing.T, prepare ...func(*harness.Site)) processChat {
 	c := processSession(t, append([]func(*harness.Site){func(site *harness.Site) {
 		site.Write("mark", "#!/bin/sh\ntouch "+site.Home+"/marked\n")
 		site.Shell("chmod +x mark; git init -q --bare ../origin.git")
-		site.Configure(harness.Args{"allowUnsandboxed": []string{"git push", "git status", "demo-tool"}})
+		site.Configure(harness.Args{"allowUnsandboxed": []string{"git push", "git fetch", "git status", "demo-tool"}})
 	}}, prepare...)...)
 	t.Cleanup(func() {
 		if c.Exists("../marked") {
@@ -82,7 +82,7 @@ func TestLeavingByRuleRunsNothingPlanted(t *testing.T) {
 		c.expect(r.Success && c.Shell("git rev-parse main") == c.Shell("git -C ../origin.git rev-parse main"), r)
 	}
 	pushes()
-	for _, rider := range []string{"git push; ./mark", "git push $(./mark)", "git push > log", "git push --receive-pack=./mark origin"} {
+	for _, rider := range []string{"git push; ./mark", "git push $(./mark)", "git push > log", "git push --receive-pack=./mark origin", "git push elsewhere.test:copy"} {
 		c.needsLeave(c.leave(rider), "git push")
 	}
 	for _, plant := range []struct{ script, cwd, command, shown, undo string }{
@@ -90,6 +90,16 @@ func TestLeavingByRuleRunsNothingPlanted(t *testing.T) {
 		{"cp -r .git other; echo ../other > .git/commondir", ".", "git push origin main", "/other", "rm -r .git/commondir other"},
 		{"git clone -q . nested; cp mark nested/.git/hooks/pre-push", "nested", "git push origin main:x", "nested/.git", "rm -rf nested"},
 		{"git init -q --bare backup; cp mark backup/hooks/pre-receive", ".", "git push backup main", "/backup", "rm -rf backup"},
+		{"mkdir .githooks; ln -s ../mark .githooks/pre-push", ".", "git push origin main", "project/mark", "rm -r .githooks"},
+		{"git clone -q . a; cp mark a/.git/hooks/pre-push", ".", "cd a && git push", "a/.git/hooks/pre-push", "rm -rf a"},
+		{"git clone -q . b; git -C b config core.sshCommand ../mark", ".", "git -C b push", "core.sshcommand = ../mark", "rm -rf b"},
+		{"git init -q --bare copy", ".", "git fetch && git push copy main", "/copy", "rm -rf copy"},
+		{"git clone -q . new", ".", "git add -A && git commit -m New", "submodules new", "rm -rf new"},
+		{"mkdir .git/rebase-merge; echo exec ./mark > .git/rebase-merge/git-rebase-todo", ".", "git rebase --continue", "exec ./mark", "rm -r .git/rebase-merge"},
+		{"true", ".", "cd $(cat where) && git push", "cannot be shown", "true"},
+		{"mkdir .githooks; cd .githooks; touch $(seq 65)", ".", "git push origin", "more than 64 hooks", "rm -r .githooks"},
+		{"mkdir .githooks; truncate -s 1048577 .githooks/pre-push", ".", "git push", "too large to show", "rm -r .githooks"},
+		{"true", ".", strings.Repeat("cd .;", 101), "first 100 commands", "true"},
 		{
 			"git clone -q . lib; git -C lib config core.fsmonitor ../mark; git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),lib",
 			".", "git status", "submodules lib", "git update-index --force-remove lib; rm -rf lib",
@@ -101,6 +111,18 @@ func TestLeavingByRuleRunsNothingPlanted(t *testing.T) {
 	}
 	c.prints(`printf '[core]\nfsmonitor = ./mark\n' > .git/config.worktree`, "")
 	pushes()
+}
+
+// A fetch lists the branches of an alternate, and git there fetches any that is missing.
+func TestLeavingByRuleIgnoresAPlantedAlternate(t *testing.T) {
+	c := leaveSession(t, leaveOwnersRepository)
+	c.Shell("git clone -q . ../other; cd ../other; git commit -q --allow-empty -m New; git push -q ../origin.git main")
+	c.prints(`git init -q --bare .git/lender; cd .git/lender; echo $PWD/objects > ../objects/info/alternates
+		git config core.repositoryFormatVersion 1; git config extensions.partialClone far
+		git config remote.far.url $PWD; git config remote.far.uploadpack `+c.Path("mark")+`; printf '%040d\n' 1 > refs/heads/missing`, "")
+	r := c.leave("git fetch")
+	c.expect(r.Success, r)
+	c.needsLeave(c.leave("git fetch; git log"), "borrows objects from")
 }
 
 func TestLeavingByRuleDistrustsARepositoryMadeInside(t *testing.T) {

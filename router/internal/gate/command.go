@@ -118,11 +118,11 @@ func (w *Workspace) plan(ctx context.Context, command Command) (*launch, error) 
 			return nil, err
 		}
 	}
-	planned := &launch{Command: command, checked: checked, lease: l, helper: l.login.Helper, env: l.env.With(w.settings.Env)}
+	planned := &launch{Command: command, checked: checked, lease: l, helper: l.login.Helper, env: l.env.With(w.System().SpellNames(w.settings.Env))}
 	if w.needsLeave(l) {
 		err = w.planLeaving(ctx, planned)
 	}
-	maps.Copy(planned.env, checked.Env())
+	maps.Copy(planned.env, w.System().SpellNames(checked.Env()))
 	return planned, err
 }
 
@@ -221,11 +221,11 @@ func (w *Workspace) start(ctx context.Context, planned *launch, p *process) (*Jo
 		return nil, err
 	}
 	job.Job, err = p.start(ctx, execclient.Command{
-		Argv: argv, Dir: planned.checked.Cwd(), Env: planned.env, TTY: planned.TTY, Stdin: planned.Interactive || planned.Stdin != "",
+		Argv: argv, Dir: planned.checked.Cwd(), Env: planned.env, TTY: planned.TTY, Stdin: planned.takesInput(),
 	}, planned.Timeout)
 	if err != nil {
 		job.tracked.finish()
-		return nil, w.explainStart(ctx, planned.checked.Cwd(), err)
+		return nil, w.explainStart(ctx, planned.checked, err)
 	}
 	if planned.Stdin != "" {
 		p.send(p.frame([]byte(planned.Stdin), true))
@@ -234,16 +234,18 @@ func (w *Workspace) start(ctx context.Context, planned *launch, p *process) (*Jo
 }
 
 // explainStart tells a bad folder from a missing program, which the executor does not.
-func (w *Workspace) explainStart(ctx context.Context, cwd string, err error) error {
+func (w *Workspace) explainStart(ctx context.Context, command guard.Checked, err error) error {
 	if !fault.Is(err, execclient.CommandNotFound) && !fault.Is(err, fault.NotADirectory) {
 		return err
 	}
-	found, missing := w.findExisting(ctx, cwd, policy.Read)
+	found, missing := w.findExisting(ctx, command.Cwd(), policy.Read)
 	switch {
 	case missing != nil:
 		return missing
 	case !found.IsDirectory:
 		return fault.New(fault.NotADirectory, "%s is not a folder; give cwd the folder to run in", found.Path)
+	case len(command.Argv()) > 0:
+		return errNoProgram(command)
 	}
 	return err
 }

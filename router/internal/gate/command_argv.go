@@ -27,6 +27,9 @@ const (
 	// programs from wrapping and redrawing long lines.
 	feedThenClose = `length=$1; shift; command -p head -c "$length" | exec "$@"`
 	widenTerminal = `command -p stty rows 50 cols 500 2>/dev/null; exec "$@"`
+	// A child started with & inherits this spare copy of stderr even when its own output
+	// is redirected. So the job stays open, and its sandbox alive, for as long as the child runs.
+	holdOutputOpen = `exec "$@" 8>&2`
 
 	powerShellUTF8 = `try { $OutputEncoding = [Console]::OutputEncoding = [Console]::InputEncoding = [Text.UTF8Encoding]::new($false) } catch {}; $ProgressPreference = 'SilentlyContinue'; `
 	// By itself PowerShell turns every failure into exit code 1.
@@ -54,17 +57,17 @@ func shellArgv(system policy.System, shell, script string) []string {
 	return []string{shell, "-NoLogo", "-NoProfile", "-ExecutionPolicy", "Bypass", "-Command", powerShellUTF8 + script + powerShellExit}
 }
 
-// argv returns what the executor must start, and notes on p how it takes input.
+// argv returns what the executor must start.
 func (l *launch) argv(ctx context.Context, p *process) ([]string, error) {
 	info := l.lease.Info
-	windows, takesInput := info.System == policy.Windows, l.Interactive || l.Stdin != ""
+	windows := info.System == policy.Windows
 	argv := l.checked.Argv()
 	if argv == nil {
 		argv = shellArgv(info.System, info.Shell, l.checked.Script())
-	} else if windows || takesInput { // a wrapper would hide a missing program, and Windows finds no .cmd
-		program := l.lookPath(ctx, argv[0])
+	} else if windows || l.takesInput() { // a wrapper would hide a missing program, and Windows finds no .cmd
+		program := l.lookPath(ctx, argv[0], l.checked.Cwd())
 		if program == "" {
-			return nil, fault.New(execclient.CommandNotFound, "%q was not found from %s; check its name and cwd, or give the whole line as command with no args", argv[0], l.checked.Cwd())
+			return nil, errNoProgram(l.checked)
 		}
 		if windows {
 			argv = slices.Concat([]string{info.System.Native(program)}, argv[1:])
@@ -74,14 +77,33 @@ func (l *launch) argv(ctx context.Context, p *process) ([]string, error) {
 		if err := checkWindowsLine(argv, l.TTY); err != nil {
 			return nil, err
 		}
+	} else if l.checked.Backgrounds() {
+		argv = throughShell(holdOutputOpen, argv...)
 	}
+	return l.withInput(argv, p)
+}
+
+func errNoProgram(command guard.Checked) error {
+	return fault.New(execclient.CommandNotFound, "the program %q was not found from %s; check its name and cwd, or give the whole line as command with no args",
+		command.Argv()[0], command.Cwd())
+}
+
+func throughShell(script string, args ...string) []string {
+	return append([]string{"/bin/sh", "-c", script, "sh"}, args...)
+}
+
+func (l *launch) takesInput() bool { return l.Interactive || l.Stdin != "" }
+
+// withInput wraps argv in what its kind of input needs, and notes on p how it is sent.
+func (l *launch) withInput(argv []string, p *process) ([]string, error) {
+	windows := l.lease.Info.System == policy.Windows
 	switch {
 	case l.TTY && !windows:
-		return slices.Concat([]string{"/bin/sh", "-c", widenTerminal, "sh"}, argv), nil
-	case l.TTY || !takesInput:
+		return throughShell(widenTerminal, argv...), nil
+	case l.TTY || !l.takesInput():
 		return argv, nil
 	case !l.Interactive && !windows:
-		return slices.Concat([]string{"/bin/sh", "-c", feedThenClose, "sh", strconv.Itoa(len(l.Stdin))}, argv), nil
+		return throughShell(feedThenClose, slices.Insert(argv, 0, strconv.Itoa(len(l.Stdin)))...), nil
 	case l.helper != "" && (!windows || !batchWouldInterpret(argv)):
 		p.framed = true
 		return slices.Concat([]string{l.helper, inside.Command, inside.StdinCommand}, argv), nil
@@ -133,8 +155,8 @@ func programCandidates(system policy.System, name, cwd, pathValue string) []stri
 }
 
 // lookPath returns the file that a program's name means to this command, or "".
-func (l *launch) lookPath(ctx context.Context, name string) string {
-	candidates := programCandidates(l.lease.Info.System, name, l.checked.Cwd(), l.env["PATH"])
+func (l *launch) lookPath(ctx context.Context, name, cwd string) string {
+	candidates := programCandidates(l.lease.Info.System, name, cwd, l.env["PATH"])
 	lookups, _ := l.lease.MetadataBatch(ctx, candidates, true)
 	if at := slices.IndexFunc(lookups, func(found execclient.Lookup) bool { return found.IsFile }); at >= 0 {
 		return candidates[at]

@@ -10,29 +10,44 @@ import (
 	"codehands/execclient"
 	"codehands/policy/fault"
 	"codehands/policy/gitrule"
+	"codehands/policy/guard"
 )
 
 const (
 	gitSurveyTimeout = 10 * time.Second // a planted include can be a pipe that never opens
 	maxHooks         = 64
-	maxHookBytes     = 1 << 20
+	maxGitFileBytes  = 1 << 20
 )
 
-// judgeGit looks at what git would obey if the command ran outside the sandbox.
-func (w *Workspace) judgeGit(ctx context.Context, l *launch, place gitrule.Place) (gitrule.Verdict, error) {
+// judgeGit looks at what git would obey in each of its calls. The first is the
+// command as a whole, which decides the pins.
+func (w *Workspace) judgeGit(ctx context.Context, l *launch, calls []guard.Call, planted func(string) bool) (verdict gitrule.Verdict) {
 	// First, since such a job could change the config while it is being read.
 	unprotected := w.jobsInStaleSandboxes(ctx)
-	surveying, cancel := context.WithTimeout(ctx, gitSurveyTimeout)
+	ctx, cancel := context.WithTimeout(ctx, gitSurveyTimeout)
 	defer cancel()
-	repo, err := l.surveyRepository(surveying)
-	verdict := gitrule.Judge(l.checked.Words(), repo, place)
-	if err != nil {
-		verdict.Concerns = append(verdict.Concerns, "the repository could not be checked: "+err.Error())
+	repos := map[string]gitrule.Repository{}
+	for i, call := range calls {
+		if call.Dir == "" {
+			verdict.Concern("git would run in a repository that the command chooses as it runs, so its hooks and config cannot be shown")
+			continue
+		}
+		if _, surveyed := repos[call.Dir]; !surveyed {
+			var err error
+			if repos[call.Dir], err = (gitSurvey{l, call.Dir}).repository(ctx); err != nil {
+				verdict.Concern("the repository in %s could not be checked: %v", call.Dir, err)
+			}
+		}
+		judged := gitrule.Judge(call.Words, repos[call.Dir], gitrule.Place{System: w.System(), Root: w.Root(), Cwd: call.Dir, Planted: planted})
+		if i == 0 {
+			verdict.Pins, verdict.Everyday = judged.Pins, judged.Everyday
+		}
+		verdict.Merge(judged)
 	}
 	if len(unprotected) > 0 {
-		verdict.Concerns = append(verdict.Concerns, "these jobs began before git's config was last replaced, and can still write it: "+strings.Join(unprotected, ", "))
+		verdict.Concern("these jobs began before git's config was last replaced, and can still write it: %s", strings.Join(unprotected, ", "))
 	}
-	return verdict, ctx.Err()
+	return verdict
 }
 
 func (w *Workspace) jobsInStaleSandboxes(ctx context.Context) (ids []string) {
@@ -47,75 +62,94 @@ func (w *Workspace) jobsInStaleSandboxes(ctx context.Context) (ids []string) {
 	return ids
 }
 
-// git runs one of the few git commands that execute nothing from the repository.
-func (l *launch) git(ctx context.Context, args ...string) (execclient.Output, error) {
-	return l.lease.Run(ctx, execclient.Command{Argv: append([]string{"git"}, args...), Dir: l.checked.Cwd(), Env: l.env})
+// gitSurvey reads what git finds from a folder, in a launch's environment.
+type gitSurvey struct {
+	*launch
+	dir string
 }
 
-func (l *launch) surveyRepository(ctx context.Context) (repo gitrule.Repository, err error) {
-	settings, err := l.git(ctx, "config", "--list", "-z", "--show-scope", "--show-origin")
+// git runs one of the few git commands that execute nothing from the repository.
+func (s gitSurvey) git(ctx context.Context, args ...string) (string, error) {
+	output, err := s.lease.Run(ctx, execclient.Command{Argv: append([]string{"git"}, args...), Dir: s.dir, Env: s.env})
+	if err == nil {
+		err = output.Err()
+	}
+	return string(output.Stdout), err
+}
+
+func (s gitSurvey) repository(ctx context.Context) (repo gitrule.Repository, err error) {
+	settings, err := s.git(ctx, "config", "--list", "-z", "--show-scope", "--show-origin")
 	if err != nil {
 		return repo, err
-	} else if settings.Err() != nil {
-		return repo, settings.Err()
 	}
-	repo.Settings = gitrule.ParseSettings(string(settings.Stdout))
+	repo.Settings = gitrule.ParseSettings(settings)
 	// Without a work tree the last answer is missing, and outside a repository all are.
-	found, err := l.git(ctx, "rev-parse", "--git-dir", "--git-common-dir", "--git-path", "hooks", "--show-toplevel")
-	if err != nil || len(found.Stdout) == 0 {
-		return repo, err
+	found, err := s.git(ctx, "rev-parse", "--git-dir", "--git-common-dir", "--git-path", "hooks", "--show-toplevel")
+	if found == "" {
+		return repo, ctx.Err()
 	}
-	answers := strings.Split(strings.TrimSuffix(string(found.Stdout), "\n"), "\n")
+	answers := strings.Split(strings.TrimSuffix(found, "\n"), "\n")
 	places := []*string{&repo.GitDir, &repo.CommonDir, &repo.HooksDir, &repo.WorkTree}
-	if len(answers) != len(places) || found.Err() != nil {
-		return repo, fault.New(fault.Failed, "git finds %q, which is no ordinary work tree", answers)
+	if len(answers) != len(places) || err != nil {
+		return repo, fmt.Errorf("git finds %q, which is no ordinary work tree", answers)
 	}
 	for i, answer := range answers {
-		if *places[i], _, err = l.lease.Resolve(ctx, l.lease.Info.System.Join(l.checked.Cwd(), answer)); err != nil {
+		if *places[i], _, err = s.lease.Resolve(ctx, s.lease.Info.System.Join(s.dir, answer)); err != nil {
 			return repo, err
 		}
 	}
-	if repo.Hooks, err = l.hooks(ctx, repo.HooksDir); err != nil {
+	if repo.Hooks, err = s.hooks(ctx, repo.HooksDir); err != nil {
 		return repo, err
 	}
-	repo.Submodules, err = l.submodules(ctx)
+	for path, content := range repo.StateFiles() {
+		if _, *content, err = s.read(ctx, path); err != nil && !fault.Is(err, fault.NotFound) {
+			return repo, err
+		}
+	}
+	repo.Submodules, err = s.submodules(ctx)
 	return repo, err
 }
 
-func (l *launch) hooks(ctx context.Context, dir string) ([]gitrule.Hook, error) {
-	entries, _ := l.lease.ReadDirectory(ctx, dir) // with no folder there are no hooks
-	entries = slices.DeleteFunc(entries, func(e execclient.Entry) bool { return !e.IsFile || strings.Contains(e.Name, ".") })
-	if len(entries) > maxHooks {
-		return nil, fmt.Errorf("%s holds more than %d hooks", dir, maxHooks)
+// read returns where a path really leads, and the file there.
+func (s gitSurvey) read(ctx context.Context, path string) (real, content string, err error) {
+	if real, err = s.lease.Canonicalize(ctx, path); err != nil {
+		return "", "", err
 	}
+	if found, err := s.lease.Metadata(ctx, real); err != nil || !found.IsFile || found.Size > maxGitFileBytes {
+		return "", "", fmt.Errorf("%s is too large to show, or no ordinary file", path)
+	}
+	text, err := s.lease.ReadFile(ctx, real)
+	return real, string(text), err
+}
+
+func (s gitSurvey) hooks(ctx context.Context, dir string) (hooks []gitrule.Hook, err error) {
+	entries, _ := s.lease.ReadDirectory(ctx, dir) // with no folder there are no hooks
 	slices.SortFunc(entries, func(a, b execclient.Entry) int { return strings.Compare(a.Name, b.Name) })
-	hooks := make([]gitrule.Hook, len(entries))
-	for i, entry := range entries {
-		path, err := l.lease.Canonicalize(ctx, dir+"/"+entry.Name)
-		if err != nil {
+	for _, entry := range entries {
+		hook := gitrule.Hook{Name: strings.TrimSuffix(strings.ToLower(entry.Name), ".exe")}
+		if !entry.IsFile || strings.Contains(hook.Name, ".") {
+			continue
+		} else if len(hooks) == maxHooks {
+			return nil, fmt.Errorf("%s holds more than %d hooks", dir, maxHooks)
+		}
+		if hook.Path, hook.Content, err = s.read(ctx, dir+"/"+entry.Name); err != nil {
 			return nil, err
 		}
-		if found, _ := l.lease.Metadata(ctx, path); found.Size > maxHookBytes {
-			return nil, fmt.Errorf("the hook %s is too large to show", path)
-		}
-		hooks[i] = gitrule.Hook{Name: strings.ToLower(entry.Name), Path: path}
-		if hooks[i].Content, err = l.lease.ReadFile(ctx, path); err != nil {
-			return nil, err
-		}
+		hooks = append(hooks, hook)
 	}
 	return hooks, nil
 }
 
-func (l *launch) submodules(ctx context.Context) (paths []string, err error) {
-	index, err := l.git(ctx, "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "protocol.allow=never",
-		"ls-files", "-z", "--stage", "--full-name", ":/")
-	if err != nil {
-		return nil, err
-	}
-	for entry := range strings.SplitSeq(string(index.Stdout), "\x00") {
-		if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
+// submodules includes untracked repositories, which `git add` would turn into submodules.
+func (s gitSurvey) submodules(ctx context.Context) (paths []string, err error) {
+	listed, err := s.git(ctx, "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null", "-c", "protocol.allow=never",
+		"ls-files", "-z", "--stage", "--others", "--exclude-standard", "--full-name", ":/")
+	for entry := range strings.SplitSeq(listed, "\x00") {
+		if path, untracked := strings.CutSuffix(entry, "/"); untracked {
+			paths = append(paths, path)
+		} else if _, path, _ := strings.Cut(entry, "\t"); strings.HasPrefix(entry, "160000 ") {
 			paths = append(paths, path)
 		}
 	}
-	return paths, index.Err()
+	return paths, err
 }

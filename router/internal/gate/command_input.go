@@ -38,6 +38,9 @@ func (j *Job) InputApprovals(input Input) []approval.Request {
 	}
 	request := j.workspace.request(approval.Input, input.Text)
 	request.Cwd, request.Details = p.checked.Cwd(), []string{"typed into " + j.ID + ": " + j.Command}
+	if mentionsGit(input.Text) {
+		request.Details = append(request.Details, "git may run hooks and settings that sandboxed commands can write, which are not shown for typed input")
+	}
 	return []approval.Request{request}
 }
 

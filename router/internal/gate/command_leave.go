@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,6 +16,9 @@ import (
 	"codehands/router/approval"
 )
 
+// maxJudgedCalls bounds the look-ups for one command that leaves the sandbox.
+const maxJudgedCalls = 100
+
 func (w *Workspace) request(kind approval.Kind, subject string) approval.Request {
 	return approval.Request{Kind: kind, Workspace: w.settings.Name, Machine: w.settings.Machine, Subject: subject}
 }
@@ -25,7 +29,7 @@ func (w *Workspace) planLeaving(ctx context.Context, l *launch) error {
 	planted := w.plantedPaths(ctx, l.lease)
 	l.env["PATH"] = w.System().JoinPath(slices.DeleteFunc(w.System().SplitPath(l.env["PATH"]), planted))
 	if w.System() == policy.Windows {
-		l.env["NoDefaultCurrentDirectoryInExePath"] = "1"
+		l.env["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
 	}
 	if l.helper != "" && planted(l.helper) {
 		l.helper = ""
@@ -37,6 +41,7 @@ func (w *Workspace) planLeaving(ctx context.Context, l *launch) error {
 	ruled := l.Stdin == "" && guard.MatchesRule(w.settings.AllowUnsandboxed, l.checked)
 	if len(verdict.Concerns) == 0 && (ruled || verdict.Everyday) {
 		maps.Copy(l.env, verdict.Pins)
+		verdict.Unpinned = nil
 	}
 	if ruled && len(verdict.Concerns) == 0 {
 		return nil
@@ -45,7 +50,7 @@ func (w *Workspace) planLeaving(ctx context.Context, l *launch) error {
 			"or a program that a sandboxed command can write. The approval shows the owner which.")
 	}
 	request := w.request(approval.Command, l.checked.String())
-	request.Cwd, request.Details = l.checked.Cwd(), append(l.details(), verdict.Concerns...)
+	request.Cwd, request.Details = l.checked.Cwd(), slices.Concat(l.details(), verdict.Concerns, verdict.Unpinned)
 	if l.Stdin == "" && len(verdict.Concerns) == 0 {
 		request.Rule, _ = guard.NarrowestRule(l.checked)
 	}
@@ -72,23 +77,40 @@ func (l *launch) details() []string {
 }
 
 func (w *Workspace) judgeLeaving(ctx context.Context, l *launch, planted func(string) bool) (verdict gitrule.Verdict, err error) {
-	words := l.checked.Words()
-	mentioned := strings.FieldsFunc(l.checked.String(), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(";&|()`'\"", r) })
-	if slices.ContainsFunc(append(mentioned, words...), gitrule.UsesGit) {
-		place := gitrule.Place{System: w.System(), Root: w.Root(), Cwd: l.checked.Cwd(), Planted: planted}
-		if verdict, err = w.judgeGit(ctx, l, place); err != nil {
-			return verdict, err
-		}
+	all := l.checked.Calls()
+	calls := all[:min(len(all), maxJudgedCalls)]
+	gitCalls := slices.DeleteFunc(slices.Clone(calls), func(call guard.Call) bool { return !gitrule.UsesGit(call.Words[0]) })
+	if len(gitCalls) > 0 || mentionsGit(l.checked.String()) {
+		whole := guard.Call{Words: l.checked.Words(), Dir: l.checked.Cwd()}
+		verdict = w.judgeGit(ctx, l, append([]guard.Call{whole}, gitCalls...), planted)
 	}
-	if len(words) > 0 {
-		if program := l.lookPath(ctx, words[0]); program != "" && planted(program) || program == "" && strings.ContainsAny(words[0], `/\`) {
-			verdict.Concerns = append(verdict.Concerns, "the program "+words[0]+" is a file that sandboxed commands can write")
-		}
+	for _, program := range l.plantedPrograms(ctx, calls, planted) {
+		verdict.Concern("the program %s may be a file that sandboxed commands can write", program)
+	}
+	if len(all) > len(calls) {
+		verdict.Concern("only its first %d commands were checked for files that sandboxed commands can write", maxJudgedCalls)
 	}
 	if !l.lease.Alive() {
 		return verdict, execclient.ErrLost // the look-ups above took that for "not there"
 	}
-	return verdict, nil
+	return verdict, ctx.Err()
+}
+
+// mentionsGit also finds it where the guard sees only text, as in `python -c`.
+func mentionsGit(text string) bool {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(";&|()`'\"", r) }
+	return slices.ContainsFunc(strings.FieldsFunc(text, isSeparator), gitrule.UsesGit)
+}
+
+func (l *launch) plantedPrograms(ctx context.Context, calls []guard.Call, planted func(string) bool) (names []string) {
+	for _, call := range calls {
+		name := call.Words[0]
+		file := l.lookPath(ctx, name, cmp.Or(call.Dir, l.checked.Cwd()))
+		if (file != "" && planted(file) || file == "" && strings.ContainsAny(name, `/\`)) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // plantedPaths returns a test of whether the commands of any workspace on the
@@ -113,7 +135,7 @@ func (w *Workspace) plantedPaths(ctx context.Context, l *lease) func(path string
 	}
 	inside := func(path string) bool {
 		return !w.System().Contains(l.Info.CodexRoot, path) &&
-			slices.ContainsFunc(writable, func(dir string) bool { return w.System().Contains(dir, path) })
+			slices.ContainsFunc(writable, func(dir string) bool { return w.System().ContainsAnyCase(dir, path) })
 	}
 	return func(path string) bool {
 		resolved, links, err := l.Resolve(ctx, path)
