@@ -24,6 +24,8 @@ func TestHTTPRequest(t *testing.T) {
 		case "/large":
 			w.Header().Set("Content-Length", fmt.Sprint(len(large)))
 			_, _ = io.WriteString(w, large)
+		case "/unsized":
+			_, _ = io.WriteString(w, large)
 		case "/huge":
 			w.Header().Set("Content-Length", fmt.Sprint(1<<30+1))
 			w.(http.Flusher).Flush()
@@ -70,7 +72,10 @@ func TestHTTPRequest(t *testing.T) {
 	check("/large", harness.Args{"maxResponseBytes": 31}, func(r response) bool {
 		return r.Body == large[:29] && r.ReturnedBytes == 29 && *r.TotalBytes == len(large) && r.BodyTruncated
 	})
-	check("/endless", harness.Args{}, func(r response) bool { return r.BodyTruncated && r.TotalBytes == nil && len(r.Body) > 50_000 })
+	check("/endless", harness.Args{}, func(r response) bool {
+		return r.Error.Code == "TOO_LARGE" && r.BodyTruncated && r.TotalBytes == nil && len(r.Body) > 50_000
+	})
+	check("/unsized", harness.Args{}, func(r response) bool { return r.Success && r.BodyTruncated && *r.TotalBytes == len(large) })
 
 	check("/large", harness.Args{"saveAs": "in/file"}, func(r response) bool { return r.SavedAs == c.Path("in/file") && r.Body == "" })
 	check("/echo", harness.Args{"saveAs": "in/file"}, fails("ALREADY_EXISTS"))

@@ -147,6 +147,34 @@ func TestProcessRun(t *testing.T) {
 	}
 }
 
+func TestProcessInTheBackgroundStaysAJob(t *testing.T) {
+	c := processSession(t)
+	left := c.run("nohup sh -c 'until [ -e go ]; do sleep 0.02; done; touch alive; sleep 600' > log 2>&1 &")
+	c.expect(left.Success && left.ProcessID != "" && len(left.Notes) == 1, left)
+	c.prints("git init -q", "")
+	if next := c.Must("process_run", harness.Args{"command": "touch go"}); !strings.Contains(next.Text, "restart them") {
+		t.Errorf("no notice in %s", next.Text)
+	}
+	harness.Eventually(t, "it has outlived the change", func() bool { return c.Exists("alive") })
+	if list := c.Must("process_list", nil); list.String("processes.0.status") != "running" {
+		t.Errorf("the list is %s", list.Text)
+	}
+	r := c.do("process_terminate", harness.Args{"processId": left.ProcessID})
+	c.expect(r.WasRunning, r)
+	r = c.run("true & wait")
+	c.expect(r.Success && r.ProcessID == "", r)
+}
+
+func TestProcessInputThatGoesAstrayIsExplained(t *testing.T) {
+	c := processSession(t)
+	notes := func(r processResult, want string) { c.expect(strings.Contains(strings.Join(r.Notes, ""), want), r) }
+	notes(c.run("python3 -c 'input()'"), "process_start with tty")
+	repl := c.start(harness.Args{"command": "python3", "waitMs": 0})
+	notes(c.do("process_write", harness.Args{"processId": repl, "input": "6 * 7\n"}), "may need tty")
+	reader := c.start(harness.Args{"command": "cat", "tty": true, "waitMs": 0})
+	notes(c.do("process_write", harness.Args{"processId": reader, "input": strings.Repeat("x", 1024) + "\n"}), "cuts a line")
+}
+
 func TestProcessRefusals(t *testing.T) {
 	c := processSession(t, func(site *harness.Site) {
 		site.Write("file", "")
@@ -184,6 +212,9 @@ func TestProcessRefusals(t *testing.T) {
 	c.expect(r.Error.Code == "TOO_LARGE", r)
 	r = c.do("process_start", harness.Args{"command": "touch ran", "waitFor": "("})
 	c.expect(r.Error.Code == "INVALID_ARGUMENT" && !c.Exists("ran"), r)
+	if got := c.Call("process_start", harness.Args{"command": "touch ran", "ports": slices.Repeat([]int{8000}, 17)}); got.Code() != "INVALID_ARGUMENT" {
+		t.Errorf("17 ports gave %s", got.Text)
+	}
 	r = c.do("process_write", harness.Args{"processId": "p-none", "input": "x"})
 	c.expect(r.Status == "unknownProcess", r)
 

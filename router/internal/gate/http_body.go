@@ -16,9 +16,15 @@ import (
 const (
 	maxDownloadBytes = 1 << 30
 	downloadsFolder  = "downloads"
+	// countingTime is how long a body of no stated length is read past what can be shown.
+	countingTime = 2 * time.Second
 )
 
-var errDownloadTooLarge = fault.New(fault.TooLarge, "saveAs takes up to 1 GB, so nothing was saved; fetch this with curl in process_run")
+var (
+	errDownloadTooLarge = fault.New(fault.TooLarge, "saveAs takes up to 1 GB, so nothing was saved; fetch this with curl in process_run")
+	errEndlessBody      = fault.New(fault.TooLarge, "the body states no length and did not end, so the connection was closed and body holds its start; "+
+		"use saveAs for a large file, or curl with process_start for a stream")
+)
 
 // httpBody receives a body: its start in memory and, for a download, all of it
 // in a file of the router's. It cannot go straight to the workspace, since the
@@ -83,7 +89,7 @@ func (b *httpBody) arrived() (start []byte, size int64) {
 }
 
 // await waits for as much of the body as is wanted, and reports whether that was all of it.
-func (b *httpBody) await(ctx context.Context, response *execclient.HTTPResponse, saving bool) (whole bool, err error) {
+func (b *httpBody) await(ctx context.Context, response *execclient.HTTPResponse, saving, sized bool) (whole bool, err error) {
 	full := b.full
 	if saving {
 		full = nil
@@ -92,9 +98,12 @@ func (b *httpBody) await(ctx context.Context, response *execclient.HTTPResponse,
 	for {
 		select {
 		case <-full:
+			if sized {
+				return false, nil
+			}
 			full, counted = nil, time.After(countingTime)
 		case <-counted:
-			return false, nil
+			return false, errEndlessBody
 		case <-b.failed:
 			return false, b.err
 		case <-ctx.Done():

@@ -21,9 +21,6 @@ import (
 // ConnectionFailed is the code of a request that got no answer.
 const ConnectionFailed fault.Code = "CONNECTION_FAILED"
 
-// countingTime is how long a body is read past what can be shown, to learn its size.
-const countingTime = 500 * time.Millisecond
-
 // fetch makes the request on a server of its own, since ending that server is
 // the only way to stop a body.
 func (w *Workspace) fetch(life context.Context, l *lease, request HTTPRequest) (answer HTTPResponse, err error) {
@@ -59,7 +56,7 @@ func (w *Workspace) fetch(life context.Context, l *lease, request HTTPRequest) (
 	if saving && announced > maxDownloadBytes {
 		return answer, errDownloadTooLarge
 	}
-	whole, err := body.await(ctx, response, saving)
+	whole, err := body.await(ctx, response, saving, lengthErr == nil)
 	server.Close()
 
 	answer = w.describeResponse(response.Status, headers, body, whole)

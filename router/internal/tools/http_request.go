@@ -110,7 +110,7 @@ func (out *httpOutput) show(call *toolkit.Call, response gate.HTTPResponse) {
 	for weight := window.Weight(body); weight > room; weight = window.Weight(body) {
 		body, out.BodyTruncated = strings.ToValidUTF8(body[:len(body)*room/weight], ""), true
 	}
-	if out.Body, out.ReturnedBytes = body, len(body); out.BodyTruncated {
+	if out.Body, out.ReturnedBytes = body, len(body); out.BodyTruncated && out.TotalBytes != nil {
 		out.Notes = append(out.Notes, "The body goes on; saveAs gets all of it.")
 	}
 }

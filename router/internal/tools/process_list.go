@@ -59,7 +59,9 @@ func processList() *toolkit.Tool {
 func describeJob(job *jobs.Job) processEntry {
 	state := job.State()
 	status := string(state.Status())
-	if state.ExitCode != nil {
+	if !state.Closed() { // with an exit code, it left something running in the background
+		status = string(jobs.Running)
+	} else if state.ExitCode != nil {
 		status = "exited"
 	}
 	return processEntry{job.ID, job.Command, job.StartedAt.UTC().Format(time.RFC3339), status, state.ExitCode, job.TTY, job.Workspace}

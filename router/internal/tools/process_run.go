@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"codehands/policy/fault"
+	"codehands/policy/hint"
 	"codehands/router/approval"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/jobs"
@@ -86,6 +87,9 @@ func runCommand(ctx context.Context, call *toolkit.Call, in runInput) (runOutput
 	out.Stdout, out.StdoutTruncated = summary.Text[jobs.Stdout], summary.Truncated[jobs.Stdout]
 	out.Stderr, out.StderrTruncated = summary.Text[jobs.Stderr], summary.Truncated[jobs.Stderr]
 	out.Highlights, out.Notes = summary.Highlights, job.Notes()
+	if summary.Status() == jobs.Failed && hint.WantsInput(out.Stderr) {
+		out.Notes = append(out.Notes, "It seems to want an answer or a terminal; pass a flag or stdin, or use process_start with tty.")
+	}
 	out.Hint = job.Hint(out.Stderr + "\n" + out.Stdout + "\n" + strings.Join(out.Highlights, "\n"))
 	if summary.Closed() && summary.Lost == "" && !out.StdoutTruncated && !out.StderrTruncated {
 		job.Release()
@@ -101,6 +105,8 @@ func runCommand(ctx context.Context, call *toolkit.Call, in runInput) (runOutput
 		return out, fault.New(fault.ExecutorRestarted, "the command's end is unknown: %s", summary.Lost)
 	case !summary.Ended():
 		out.Notes = append(out.Notes, "It is still running; call process_read with untilExit and this nextAfterSeq.")
+	case !summary.Closed():
+		out.Notes = append(out.Notes, "It left something running in the background; process_terminate ends that.")
 	}
 	return out, nil
 }

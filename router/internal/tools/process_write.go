@@ -3,6 +3,8 @@ package tools
 import (
 	"context"
 	"regexp"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,6 +20,9 @@ const (
 	answerWaitMs = 2000
 	answerPause  = 150 * time.Millisecond
 )
+
+// longestTerminalLine is what macOS keeps of a line until it is read. Linux keeps 4,095 bytes.
+const longestTerminalLine = 1023
 
 var anyAnswer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\S`) })
 
@@ -74,8 +79,21 @@ func processWrite() *toolkit.Tool {
 		out.Status, out.Matched = "accepted", awaitAnswer(ctx, call, job, in, pattern, before)
 		out.ChangedFiles = job.Finish()
 		out.jobPage = readPage(ctx, call, job, jobs.Query{AfterSeq: before, MaxBytes: toolkit.Window / 3})
+		out.Notes = append(out.Notes, in.advice(job, out.jobPage)...)
 		return out, nil
 	})
+}
+
+// advice names the two ways in which input goes astray without a word.
+func (in processWriteInput) advice(job *gate.Job, answer jobPage) []string {
+	isLong := func(line string) bool { return len(line) > longestTerminalLine }
+	switch {
+	case job.TTY && slices.ContainsFunc(strings.Split(in.Input, "\n"), isLong):
+		return []string{"A terminal cuts a line this long unless the program edits lines itself, as shells and REPLs do; send data without tty, or in a file."}
+	case !job.TTY && answer.NextAfterSeq == 0 && !answer.Exited && in.WaitMs == nil:
+		return []string{"It has printed nothing yet. A REPL may need tty, and a filter closeStdin."}
+	}
+	return nil
 }
 
 func awaitAnswer(ctx context.Context, call *toolkit.Call, job *gate.Job, in processWriteInput, pattern *regexp.Regexp, after int64) (matched *bool) {
