@@ -32,6 +32,8 @@ const (
 	linger = 2 * time.Second
 	// drainTimeout is how long a stopping core lets running calls finish.
 	drainTimeout = 2 * time.Second
+	// replyTimeout is the part of it for which a port or tunnel stays open to carry their replies.
+	replyTimeout = drainTimeout / 2
 )
 
 // Options says what kind of core to be.
@@ -69,7 +71,7 @@ type Core struct {
 	rates     rateLimits
 	lobby     lobby
 
-	users, adapters, calls holds
+	users, adapters, calls, httpRequests holds
 
 	standby    *site // of a core on demand, so that approval and transfer links work
 	attaching  sync.Mutex
@@ -152,15 +154,15 @@ func (c *Core) Serve(ctx context.Context) (err error) {
 	go func() { _ = owner.Serve(c.control) }()
 	<-ctx.Done()
 
-	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
+	deadline := time.Now().Add(drainTimeout)
+	draining, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
 	defer cancel()
+	_ = owner.Shutdown(draining)
 	if c.standby != nil {
+		c.httpRequests.drain(time.Until(deadline) - replyTimeout)
 		_ = c.standby.server.Close()
 	}
-	_ = owner.Shutdown(draining)
-	for c.calls.count() > 0 && draining.Err() == nil {
-		time.Sleep(5 * time.Millisecond)
-	}
+	c.calls.drain(time.Until(deadline))
 	return c.close()
 }
 

@@ -1,6 +1,9 @@
 package router
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"time"
+)
 
 // holds counts the present users of something.
 type holds struct {
@@ -15,3 +18,10 @@ func (h *holds) hold() (release func()) {
 }
 
 func (h *holds) count() int { return int(h.now.Load()) }
+
+// drain returns when there are no users, or when its patience has run out.
+func (h *holds) drain(patience time.Duration) {
+	for deadline := time.Now().Add(patience); h.count() > 0 && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
+}

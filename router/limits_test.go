@@ -180,3 +180,16 @@ func TestPanicFailsOneCall(t *testing.T) {
 		t.Errorf("got %v with %d calls still counted, and the log %q", err, broken.calls.count(), log.String())
 	}
 }
+
+func TestDrainWaitsForUsersButNotForEver(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var users holds
+		time.AfterFunc(1500*time.Millisecond, users.hold())
+		for _, want := range []time.Duration{time.Second, time.Second / 2, 0} {
+			began := time.Now()
+			if users.drain(time.Second); time.Since(began).Round(100*time.Millisecond) != want {
+				t.Errorf("waited %v, want %v", time.Since(began), want)
+			}
+		}
+	})
+}

@@ -61,6 +61,7 @@ func (c *Core) attach(ctx context.Context, asked control.Run, tell func(control.
 	close(r.announced)
 	go c.prepare(ctx)
 	<-ctx.Done()
+	c.httpRequests.drain(replyTimeout)
 	return nil
 }
 

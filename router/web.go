@@ -30,6 +30,7 @@ func (c *Core) routes() http.Handler {
 			http.Error(w, "CodeHands does not answer to this Host. Behind your own tunnel or proxy, set publicUrl in the config.", http.StatusForbidden)
 			return
 		}
+		defer c.httpRequests.hold()()
 		mux.ServeHTTP(w, r)
 	})
 }

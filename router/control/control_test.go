@@ -137,7 +137,7 @@ func TestPipeKeepsBytesSentRightAfterTheHeaders(t *testing.T) {
 func TestLinesGoOnAfterOneThatIsTooLong(t *testing.T) {
 	const limit = 200 << 10
 	fits, over := strings.Repeat("a", limit)+"\r\n", "<"+strings.Repeat("b", 10*limit)+">\n"
-	lines := NewLines(strings.NewReader("\r\n"+fits+over+"\nlast"), limit)
+	lines := NewLines(strings.NewReader("\uFEFF\r\n"+fits+over+"\nlast"), limit)
 	if line, err := lines.Next(); string(line) != fits || err != nil {
 		t.Errorf("a line at the limit: %d bytes, %v", len(line), err)
 	}

@@ -8,7 +8,7 @@ const (
 	Undo    Route[UndoRequest, UndoResult]   = "/undo"
 )
 
-// The parts of a history that the command line shows.
+// StepSummary and the rest are the parts of a history that the command line shows.
 type (
 	StepSummary = history.Summary
 	FileChange  = history.FileChange

@@ -26,7 +26,9 @@ func NewLines(from io.Reader, limit int) *Lines {
 // With ErrTooLong it returns the two ends of the line, where its id may be found.
 func (l *Lines) Next() ([]byte, error) {
 	for {
-		if line, err := l.next(); err != nil || len(bytes.TrimSpace(line)) > 0 {
+		line, err := l.next()
+		line = bytes.TrimPrefix(line, []byte("\uFEFF")) // .NET and PowerShell may begin with a BOM
+		if err != nil || len(bytes.TrimSpace(line)) > 0 {
 			return line, err
 		}
 	}

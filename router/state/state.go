@@ -3,12 +3,14 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"tailscale.com/atomicfile"
 )
@@ -23,16 +25,24 @@ const (
 type Dir string
 
 // Locate returns $CODEHANDS_HOME, or else ~/.codehands. It creates nothing.
+// A leading ~ is expanded, since a client's config passes the variable with no shell.
 func Locate() (Dir, error) {
-	if moved := os.Getenv("CODEHANDS_HOME"); moved != "" {
-		path, err := filepath.Abs(moved)
-		return Dir(path), err
-	}
-	home, err := os.UserHomeDir()
+	path, err := ExpandHome(cmp.Or(os.Getenv("CODEHANDS_HOME"), "~/.codehands"))
 	if err != nil {
 		return "", fmt.Errorf("%w; set CODEHANDS_HOME to a folder for CodeHands' state", err)
 	}
-	return Dir(filepath.Join(home, ".codehands")), nil
+	path, err = filepath.Abs(path)
+	return Dir(path), err
+}
+
+// ExpandHome replaces a leading ~ with the owner's home.
+func ExpandHome(path string) (string, error) {
+	rest, marked := strings.CutPrefix(path, "~")
+	if !marked || rest != "" && !os.IsPathSeparator(rest[0]) {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	return home + rest, err
 }
 
 // Path names a file or folder inside d.
