@@ -26,7 +26,7 @@ func (b *bench) wants(name string) bool { return b.filter.MatchString(b.section 
 // race returns each contender's median time. They take short turns, so that a
 // slow moment of the machine falls on all alike. The first quarter is warm-up.
 func (b *bench) race(contenders ...func()) []time.Duration {
-	const turn, minRounds = 15 * time.Millisecond, 5
+	const turn, minRounds = 50 * time.Millisecond, 5
 	samples := make([][]time.Duration, len(contenders))
 	for _, run := range contenders {
 		run()
@@ -113,10 +113,15 @@ func (b *bench) compare(s *stage, jobs ...job) {
 		}
 		s.start()
 		contenders := []func(){func() { j.ours(s.http) }, func() { j.ours(s.stdio) }}
-		for _, p := range j.peers {
-			contenders = append(contenders, p.run)
+		if len(j.peers) > 0 {
+			contenders = append(contenders, j.peers[0].run)
 		}
 		times := b.race(contenders...)
+		for _, other := range j.peers[min(1, len(j.peers)):] {
+			// Alone, as Desktop Commander goes on working after it has answered.
+			times = append(times, b.race(other.run)...)
+			time.Sleep(time.Second)
+		}
 		cells := []string{"HTTP " + ms(times[0]), "stdio " + ms(times[1])}
 		for i, p := range j.peers {
 			cells = append(cells, p.name+" "+ms(times[2+i]))
