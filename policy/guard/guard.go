@@ -80,9 +80,6 @@ func (c Checked) Script() string { return c.command.Script }
 // Argv returns the program and its arguments, or nil for a script.
 func (c Checked) Argv() []string { return slices.Clone(c.command.Argv) }
 
-// Stdin returns the input that was judged with the command.
-func (c Checked) Stdin() string { return c.command.Stdin }
-
 // Env returns the caller's variables.
 func (c Checked) Env() map[string]string { return maps.Clone(c.command.Env) }
 

@@ -82,7 +82,9 @@ func TestHTTPRequest(t *testing.T) {
 	check("/missing", harness.Args{"saveAs": "in/file", "overwrite": true}, func(r response) bool { return !r.Success && r.Body == "no such page\n" })
 	check("/broken", harness.Args{"saveAs": "in/file", "overwrite": true}, fails("CONNECTION_FAILED"))
 	check("/huge", harness.Args{"saveAs": "in/file", "overwrite": true}, fails("TOO_LARGE"))
-	check("/endless", harness.Args{"saveAs": "in/file", "overwrite": true, "timeoutMs": 700}, fails("TIMEOUT"))
+	check("/endless", harness.Args{"saveAs": "in/file", "overwrite": true, "timeoutMs": 700}, func(r response) bool {
+		return r.Error.Code == "TIMEOUT" && r.Body == ""
+	})
 	check("/large", harness.Args{"saveAs": "../file"}, fails("OUTSIDE_WORKSPACE"))
 	if c.Read("in/file") != large {
 		t.Error("the saved file is not the first download")

@@ -149,7 +149,9 @@ func TestProcessRun(t *testing.T) {
 
 func TestProcessInTheBackgroundStaysAJob(t *testing.T) {
 	c := processSession(t)
-	left := c.run("nohup sh -c 'until [ -e go ]; do sleep 0.02; done; touch alive; sleep 600' > log 2>&1 &")
+	left := c.do("process_run", harness.Args{
+		"command": "nohup sh -c 'sleep 2; until [ -e go ]; do sleep 0.02; done; touch alive; sleep 600' > log 2>&1 &", "timeoutMs": 1500,
+	})
 	c.expect(left.Success && left.ProcessID != "" && len(left.Notes) == 1, left)
 	c.prints("git init -q", "")
 	if next := c.Must("process_run", harness.Args{"command": "touch go"}); !strings.Contains(next.Text, "restart them") {

@@ -14,9 +14,7 @@ import (
 	"codehands/policy/fault"
 	"codehands/policy/guard"
 	"codehands/router/approval"
-	"codehands/router/config"
 	"codehands/router/internal/jobs"
-	"codehands/router/internal/secrets"
 )
 
 // Command is what a caller wants to run: a Script for the shell, or an Argv.
@@ -41,11 +39,6 @@ type commands struct {
 	relays sync.Map // *execclient.Conn to its *machine.Lazy[*inside.Link]
 }
 
-type compiledGuard struct {
-	*guard.Guard
-	config *config.Config
-}
-
 func (g *Gate) openCommands() error {
 	g.commands = &commands{table: jobs.Open(g.options.State)}
 	return nil
@@ -65,18 +58,6 @@ func (g *Gate) closeCommands() {
 
 // Busy reports whether a job is running.
 func (g *Gate) Busy() bool { return g.commands.table.Running() > 0 }
-
-func (c *Call) guard() (*guard.Guard, error) {
-	cache := &c.gate.commands.guard
-	if last := cache.Load(); last != nil && last.config == c.Config() {
-		return last.Guard, nil
-	}
-	compiled, err := guard.Compile(c.Config().BlockedCommands)
-	if err == nil {
-		cache.Store(&compiledGuard{compiled, c.Config()})
-	}
-	return compiled, err
-}
 
 // launch is a command that policy allows, once the owner has approved its requests.
 type launch struct {
@@ -128,57 +109,6 @@ func (w *Workspace) plan(ctx context.Context, command Command) (*launch, error) 
 
 // needsLeave reports whether work on the lease is outside a sandbox that the owner wants.
 func (w *Workspace) needsLeave(l *lease) bool { return l.sandbox == nil && w.settings.Sandbox.Enabled }
-
-func (w *Workspace) checkCommand(ctx context.Context, command Command) (guard.Checked, error) {
-	if err := w.mayRun(); err != nil {
-		return guard.Checked{}, err
-	}
-	if err := command.validate(); err != nil {
-		return guard.Checked{}, err
-	}
-	cwd := w.Root()
-	if command.Cwd != "" && command.Cwd != "." {
-		found, err := w.find(ctx, command.Cwd, policy.Read)
-		if err != nil {
-			return guard.Checked{}, err
-		}
-		cwd = found.String()
-	}
-	rail, err := w.call.guard()
-	if err != nil {
-		return guard.Checked{}, err
-	}
-	return rail.Check(guard.Command{
-		Script: command.Script, Argv: command.Argv, Shell: dialectOf(w.System()), Stdin: command.Stdin,
-		Env: command.Env, Cwd: cwd, Home: w.scope.Home, Root: w.Root(),
-	})
-}
-
-func (w *Workspace) mayRun() error {
-	if w.ReadOnly() {
-		return fault.New(fault.ReadOnly, "nothing can be run with read-only access; the owner can change `readOnly` in the config")
-	}
-	return nil
-}
-
-func (c Command) validate() error {
-	texts := append([]string{c.Script}, c.Argv...)
-	for name, value := range c.Env {
-		if name == "" || strings.Contains(name, "=") {
-			return fault.New(fault.InvalidArgument, "%q cannot name a variable; give env as {\"NAME\":\"value\"}", name)
-		}
-		texts = append(texts, name, value)
-	}
-	switch {
-	case strings.TrimSpace(c.Script) == "" && (len(c.Argv) == 0 || c.Argv[0] == ""):
-		return fault.New(fault.InvalidArgument, "the command is empty; give a shell command or a program")
-	case slices.ContainsFunc(texts, func(text string) bool { return strings.ContainsRune(text, 0) }):
-		return fault.New(fault.InvalidArgument, "a command, argument or variable cannot hold a NUL byte; pass such data as stdin")
-	case slices.ContainsFunc(texts, func(text string) bool { return len(text) > maxArgumentBytes }):
-		return fault.New(fault.TooLarge, "a command, argument or variable may have %d KB; write it to a file, or pass it as stdin", maxArgumentBytes>>10)
-	}
-	return secrets.Refuse(append(texts, c.Stdin)...)
-}
 
 // Start runs a command. The caller must call Finish on the job.
 func (w *Workspace) Start(ctx context.Context, command Command) (job *Job, err error) {

@@ -80,6 +80,18 @@ func (p *process) start(ctx context.Context, command execclient.Command, timeout
 // follow tells the job table how the process ends.
 func (p *process) follow(timeout time.Duration) {
 	defer context.AfterFunc(p.lease.granted, p.kill)()
+	p.awaitExit(timeout)
+	<-p.Closed()
+	p.cleanUp()
+	if p.lease.granted.Err() != nil {
+		p.job.Close("it was ended because the owner took rights from its workspace")
+	} else {
+		p.job.Close("its executor stopped while it was running; start it again")
+	}
+}
+
+// awaitExit lifts the timeout at the exit, since a server left in the background is meant to go on.
+func (p *process) awaitExit(timeout time.Duration) {
 	if timeout > 0 {
 		defer time.AfterFunc(timeout, func() {
 			p.job.TimeOut()
@@ -88,13 +100,6 @@ func (p *process) follow(timeout time.Duration) {
 	}
 	if code, err := p.Result(); err == nil {
 		p.job.Exit(code)
-	}
-	<-p.Closed()
-	p.cleanUp()
-	if p.lease.granted.Err() != nil {
-		p.job.Close("it was ended because the owner took rights from its workspace")
-	} else {
-		p.job.Close("its executor stopped while it was running; start it again")
 	}
 }
 

@@ -175,21 +175,21 @@ func (w *Workspace) HTTP(ctx context.Context, request HTTPRequest, patience time
 	return HTTPResponse{ProcessID: job.ID}, nil
 }
 
+// report prints the outcome, with a failure first so that no long body hides it.
 func (o httpOutcome) report(job *jobs.Job) {
 	defer job.Close("")
+	exitCode := 0
+	if o.err != nil {
+		exitCode = 1
+		job.Write(jobs.Stderr, []byte(o.err.Error()+"\n"))
+	}
 	if o.Status != 0 {
 		job.Write(jobs.Stdout, fmt.Appendf(nil, "HTTP %d\n%s", o.Status, o.Body))
 	}
-	if o.Truncated {
-		job.Write(jobs.Stdout, []byte("\n[… the body goes on; saveAs gets all of it …]\n"))
-	}
-	if o.err != nil {
-		job.Write(jobs.Stderr, []byte(o.err.Error()+"\n"))
-		job.Exit(1)
-		return
-	}
 	if o.SavedAs != "" {
 		job.Write(jobs.Stdout, fmt.Appendf(nil, "saved %d bytes as %s\n", *o.TotalBytes, o.SavedAs))
+	} else if o.Truncated && o.err == nil {
+		job.Write(jobs.Stdout, []byte("\n[… the body goes on; saveAs gets all of it …]\n"))
 	}
-	job.Exit(0)
+	job.Exit(exitCode)
 }

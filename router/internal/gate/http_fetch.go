@@ -60,6 +60,9 @@ func (w *Workspace) fetch(life context.Context, l *lease, request HTTPRequest) (
 	server.Close()
 
 	answer = w.describeResponse(response.Status, headers, body, whole)
+	if saving {
+		answer.Body, answer.Truncated = nil, false
+	}
 	if !whole && lengthErr == nil {
 		answer.TotalBytes = &announced
 	}
@@ -69,7 +72,7 @@ func (w *Workspace) fetch(life context.Context, l *lease, request HTTPRequest) (
 		return answer, nil
 	}
 	saved, _, err := request.destination(w).Receive(life, io.NewSectionReader(body.file, 0, *answer.TotalBytes))
-	if answer.Body, answer.Truncated = nil, false; err == nil {
+	if err == nil {
 		answer.SavedAs = saved.String()
 	}
 	return answer, err

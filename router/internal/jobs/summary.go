@@ -46,13 +46,6 @@ func (r Reader) Summarise(stdoutLimit, stderrLimit int) Summary {
 	return summary
 }
 
-// Size is the number of bytes that a stream has had so far.
-func (j *Job) Size(stream Stream) int64 {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	return j.tapes[stream].size()
-}
-
 func (r Reader) text(stream Stream, wanted extent) string {
 	var text strings.Builder
 	for block := range r.blocks(stream, wanted) {

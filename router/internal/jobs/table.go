@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"crypto/rand"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -141,13 +142,8 @@ func (t *Table) List() []*Job {
 
 func (t *Table) all() []*Job {
 	t.mu.Lock()
-	all := make([]*Job, 0, len(t.jobs))
-	for _, job := range t.jobs {
-		all = append(all, job)
-	}
-	t.mu.Unlock()
-	slices.SortFunc(all, func(a, b *Job) int { return a.StartedAt.Compare(b.StartedAt) })
-	return all
+	defer t.mu.Unlock()
+	return slices.SortedFunc(maps.Values(t.jobs), func(a, b *Job) int { return a.StartedAt.Compare(b.StartedAt) })
 }
 
 // Running counts the jobs whose output is still open.
