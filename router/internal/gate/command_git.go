@@ -111,15 +111,15 @@ func (s gitSurvey) repository(ctx context.Context) (repo gitrule.Repository, err
 }
 
 // read returns where a path really leads, and the file there.
-func (s gitSurvey) read(ctx context.Context, path string) (real, content string, err error) {
-	if real, err = s.lease.Canonicalize(ctx, path); err != nil {
+func (s gitSurvey) read(ctx context.Context, path string) (target, content string, err error) {
+	if target, err = s.lease.Canonicalize(ctx, path); err != nil {
 		return "", "", err
 	}
-	if found, err := s.lease.Metadata(ctx, real); err != nil || !found.IsFile || found.Size > maxGitFileBytes {
+	if found, err := s.lease.Metadata(ctx, target); err != nil || !found.IsFile || found.Size > maxGitFileBytes {
 		return "", "", fmt.Errorf("%s is too large to show, or no ordinary file", path)
 	}
-	text, err := s.lease.ReadFile(ctx, real)
-	return real, string(text), err
+	text, err := s.lease.ReadFile(ctx, target)
+	return target, string(text), err
 }
 
 func (s gitSurvey) hooks(ctx context.Context, dir string) (hooks []gitrule.Hook, err error) {
