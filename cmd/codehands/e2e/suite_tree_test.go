@@ -119,6 +119,8 @@ func suiteLinks(b suiteBed) {
 	})
 
 	b.refuses("fs_readFile", harness.Args{"path": "out/a"}, "OUTSIDE_WORKSPACE")
+	b.has(b.Call("fs_getMetadata", harness.Args{"path": "out/a"}), harness.Args{"results.0.error.code": "OUTSIDE_WORKSPACE", "results.0.size": nil})
+	b.refuses("fs_move", harness.Args{"sourcePath": "file", "destinationPath": "real/a", "overwrite": true}, "INVALID_ARGUMENT")
 	b.refuses("fs_readDirectory", harness.Args{"path": "out"}, "OUTSIDE_WORKSPACE")
 	b.refuses("fs_writeFile", harness.Args{"path": "dangling", "content": "x"}, "OUTSIDE_WORKSPACE")
 	b.refuses("fs_copy", harness.Args{"sourcePath": "real/a", "destinationPath": "out/new"}, "OUTSIDE_WORKSPACE")
@@ -151,6 +153,7 @@ func suiteBadPaths(b suiteBed) {
 	b.refuses("fs_readDirectory", harness.Args{"path": "src/main.go"}, "NOT_A_DIRECTORY")
 	b.refuses("fs_readFile", harness.Args{"path": "pipe"}, "NOT_A_FILE")
 	b.refuses("fs_writeFile", harness.Args{"path": "pipe", "content": "x"}, "NOT_A_FILE")
+	b.refuses("fs_readFile", harness.Args{"path": "caf\ufffd.txt"}, "NOT_FOUND", "not UTF-8")
 	b.refuses("fs_readFile", harness.Args{"path": ""}, "INVALID_ARGUMENT")
 	if info, err := os.Stat(b.Path("pipe")); err != nil || info.Mode().IsRegular() {
 		b.Errorf("the pipe was replaced: %v", err)

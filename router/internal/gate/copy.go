@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"codehands/execclient"
 	"codehands/policy"
 	"codehands/policy/fault"
 	"codehands/router/internal/machine"
@@ -82,6 +81,8 @@ func (d Destination) accepts(onto target, folder bool) error {
 		return onto.Err
 	case onto.IsDirectory != folder || !onto.IsDirectory && !onto.IsFile && !onto.IsSymlink:
 		return fault.New(fault.AlreadyExists, "%s exists and is not of the source's kind; give the full new path, name included", onto.Path)
+	case !d.Overwrite && folder:
+		return fault.New(fault.AlreadyExists, "the folder %s exists; give the full new path, name included, or copy with overwrite:true to merge the two", onto.Path)
 	case !d.Overwrite:
 		return fault.New(fault.AlreadyExists, "%s already exists; choose another name, or pass overwrite:true", onto.Path)
 	}
@@ -143,57 +144,4 @@ func (w *Workspace) copyByRename(ctx context.Context, l *lease, source, destinat
 		})
 	}
 	return err
-}
-
-// Move moves a file, a link or a folder.
-func (w *Workspace) Move(ctx context.Context, path string, to Destination) (source, destination policy.Path, err error) {
-	defer w.record("move", path+" -> "+to.Path, &err)
-	ctx, cancel := untilDone(ctx)
-	defer cancel()
-	from, err := w.findExisting(ctx, path, policy.Unlink)
-	if err != nil {
-		return from.Path, destination, err
-	}
-	if to.Workspace.site != w.site {
-		if destination, err = w.copy(ctx, from, to); err == nil {
-			err = w.lockedStep(ctx, []policy.Path{from.Path}, func(ctx context.Context) error { return w.unlink(ctx, from, true) })
-		}
-		return from.Path, destination, err
-	}
-	onto, err := to.find(ctx, from.IsDirectory, policy.Unlink)
-	switch {
-	case fault.Is(err, fault.AlreadyExists) && differInCaseOnly(from, onto) && !w.listsExactly(ctx, onto):
-		err = nil // the disk ignores case, so what seems to be in the way is the source
-	case err == nil && from.Overlaps(onto.Path) && !differInCaseOnly(from, onto):
-		err = intoItself(from, onto)
-	case err == nil && onto.IsDirectory:
-		err = fault.New(fault.AlreadyExists, "the folder %s exists; remove it first, or give the full new path, name included", onto.Path)
-	}
-	if err == nil {
-		err = to.change(ctx, onto, nil, []policy.Path{from.Path}, func(ctx context.Context, l *lease) error { return l.rename(ctx, from.String(), onto.String()) })
-	}
-	return from.Path, onto.Path, err
-}
-
-// listsExactly reports whether the folder holds a name of exactly that spelling.
-func (w *Workspace) listsExactly(ctx context.Context, t target) bool {
-	parent := w.System().Parent(t.String())
-	entries, err := w.entries(ctx, parent)
-	for _, entry := range entries {
-		if parent+"/"+entry.Name == t.String() {
-			return true
-		}
-	}
-	return err != nil || t.IsSymlink
-}
-
-// rename is a process, as exec-server has no call for it. A link in the way
-// goes first, or mv would move into the folder that it leads to.
-func (l *lease) rename(ctx context.Context, from, to string) error {
-	command := execclient.SystemCommand("sh", "-c", `[ ! -L "$TO" ] || rm -f -- "$TO"; exec mv -f -- "$FROM" "$TO"`)
-	if l.Info.System == policy.Windows {
-		command = l.ownCommand(l.Info.CodexRoot, "powershell", "-NoProfile", "-Command", "Move-Item -Force -LiteralPath $env:FROM -Destination $env:TO")
-	}
-	command.Env = command.Env.With(policy.Env{"FROM": from, "TO": to})
-	return l.mustRun(ctx, command)
 }

@@ -21,8 +21,12 @@ func (w *Workspace) Skills(ctx context.Context) []skills.Skill {
 		shelves = append(shelves, skills.Personal(filepath.Join(home, ".config", "agents", "skills")))
 	}
 	all := skills.List(shelves...)
+	if len(all) == 0 {
+		return nil
+	}
+	masker := w.Masker()
 	for i := range all {
-		all[i].Description = w.Masker().MaskString(all[i].Description)
+		all[i].Description = masker.MaskString(all[i].Description)
 	}
 	return all
 }

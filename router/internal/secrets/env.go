@@ -30,10 +30,15 @@ func IsEnvFile(path string) bool {
 // Values stay known when the file changes: old output and diffs still hold them.
 func (m *Masker) Learn(envFile []byte) {
 	var found []value
-	for rest := string(bytes.TrimPrefix(envFile, []byte("\ufeff"))); rest != ""; {
+	for rest := strings.ReplaceAll(strings.TrimPrefix(string(envFile), "\ufeff"), "\r", "\n"); rest != ""; {
 		var setting assignment
 		setting, rest = readAssignment(rest)
 		found = append(found, setting.secrets()...)
+		// Some loaders take any # in a bare value for the start of a comment.
+		if before, _, cut := strings.Cut(setting.text, "#"); cut && !setting.quoted && isDistinctive(before) {
+			setting.text = before
+			found = append(found, setting.secrets()...)
+		}
 	}
 	m.add(found)
 }
@@ -42,7 +47,7 @@ func (m *Masker) Learn(envFile []byte) {
 func (m *Masker) LearnVariables(variables map[string]string) {
 	var found []value
 	for name, text := range variables {
-		found = append(found, assignment{name, name + "=", strings.TrimPrefix(text, "Bearer ")}.secrets()...)
+		found = append(found, assignment{name: name, lead: name + "=", text: strings.TrimPrefix(text, "Bearer ")}.secrets()...)
 	}
 	m.add(found)
 }
@@ -72,9 +77,10 @@ func (m *Masker) add(found []value) {
 }
 
 type assignment struct {
-	name string
-	lead string // as written, from the name to the value
-	text string
+	name   string
+	lead   string // as written, from the name to the value
+	text   string
+	quoted bool
 }
 
 // readAssignment reads one NAME=value, commented out or not. Any other line gives nothing.
@@ -91,12 +97,13 @@ func readAssignment(text string) (assignment, string) {
 	if raw != "" && strings.Contains("\"'`", raw[:1]) {
 		quoted := text[len(line)-len(raw)+1:]
 		if end := closingQuote(quoted, raw[0]); end >= 0 {
-			setting.lead, setting.text = setting.lead+raw[:1], quoted[:end]
+			setting.lead, setting.text, setting.quoted = setting.lead+raw[:1], quoted[:end], true
 			_, rest, _ = strings.Cut(quoted[end:], "\n")
 			return setting, rest
 		}
 	}
 	raw, _, _ = strings.Cut(raw, " #")
+	raw, _, _ = strings.Cut(raw, "\t#")
 	setting.text = strings.TrimSpace(raw)
 	return setting, rest
 }
@@ -154,7 +161,7 @@ func (a assignment) secretsInURL(address string) []value {
 	address, query, _ := strings.Cut(address, "?")
 	for pair := range strings.SplitSeq(query, "&") {
 		if name, text, _ := strings.Cut(pair, "="); !strings.Contains(text, "://") {
-			values = append(values, assignment{name, name + "=", text}.secrets()...)
+			values = append(values, assignment{name: name, lead: name + "=", text: text}.secrets()...)
 		}
 	}
 	if last := address[strings.LastIndexByte(address, '/')+1:]; isRandomText(last) || hasWord(a.name, "webhook") && looksRandom([]byte(last)) {

@@ -130,3 +130,13 @@ func TestCopyStopsBeforeASecretAtAnyEdge(t *testing.T) {
 		}
 	}
 }
+
+func TestEnvFilesAsPeopleSaveThem(t *testing.T) {
+	const value = "plum-Tree-8841"
+	for _, layout := range []string{"A=1\rKEY=%s\rB=2\r", "KEY=%s\t# rotated in May\n", "KEY=%s#old\n", "\ufeffexport KEY = '%s' # ours\r\n"} {
+		m := New(Key{})
+		if m.Learn(fmt.Appendf(nil, layout, value)); m.MaskString(value) == value {
+			t.Errorf("%q was not understood", layout)
+		}
+	}
+}

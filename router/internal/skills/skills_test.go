@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -14,4 +15,22 @@ func FuzzDescribe(f *testing.F) {
 			t.Errorf("a description must be one short line: %q", description)
 		}
 	})
+}
+
+// fullShelf has that many skills, each named for its folder.
+type fullShelf int
+
+func (n fullShelf) Folders() (names []string) {
+	for i := range n {
+		names = append(names, fmt.Sprint(i))
+	}
+	return names
+}
+
+func (fullShelf) Read(string, string) ([]byte, error) { return []byte("# A skill"), nil }
+
+func TestAShelfIsReadUpToItsLimit(t *testing.T) {
+	if all := List(fullShelf(maxSkills + 1)); len(all) != maxSkills {
+		t.Errorf("%d skills", len(all))
+	}
 }

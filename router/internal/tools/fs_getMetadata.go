@@ -28,6 +28,9 @@ func fsGetMetadata() *toolkit.Tool {
 			return getMetadataOutput{}, err
 		}
 		path, metadata, err := workspace.Stat(ctx, in.Path)
-		return getMetadataOutput{Path: path.String(), Metadata: metadata}, err
+		if err != nil { // what is known of a refused path is not for the caller
+			return getMetadataOutput{Path: path.String()}, err
+		}
+		return getMetadataOutput{Path: path.String(), Metadata: metadata}, nil
 	})
 }

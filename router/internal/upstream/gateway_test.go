@@ -73,14 +73,16 @@ func TestOversizedAnswersOverHTTP(t *testing.T) {
 }
 
 func TestOnlyTheLastResultsAreKept(t *testing.T) {
-	gateway := serve(t, 1, 1, mcp.StreamableHTTPOptions{})
-	var handles []string
-	for range maxKept + 1 {
-		call, _ := finish(t, gateway)
-		handles = append(handles, gateway.Keep(call))
-	}
-	_, oldest := gateway.Find(handles[0])
-	if _, next := gateway.Find(handles[1]); !fault.Is(oldest, fault.NotFound) || next != nil {
-		t.Errorf("oldest: %v; next: %v", oldest, next)
+	for calls, bytes := range map[int]int{maxKept + 1: 1, 3: maxKeptBytes/3 + 1} {
+		gateway, done := New(Host{}), make(chan struct{})
+		close(done)
+		var handles []string
+		for range calls {
+			handles = append(handles, gateway.Keep(&Call{done: done, result: resultOf(&mcp.CallToolResult{Content: []mcp.Content{&mcp.ImageContent{Data: make([]byte, bytes)}}})}))
+		}
+		_, oldest := gateway.Find(handles[0])
+		if _, next := gateway.Find(handles[1]); !fault.Is(oldest, fault.NotFound) || next != nil {
+			t.Errorf("%d results: oldest: %v; next: %v", calls, oldest, next)
+		}
 	}
 }

@@ -98,7 +98,8 @@ func (t *Text) FileBytes(offset int64, length int, view View) (Page, error) {
 	e.keepClaimed(view.Claim, 0)
 
 	page := e.page(view, "bytes", e.to < asked)
-	page.Offset, page.ReturnedBytes = new(page.Start), new(int(page.End-page.Start))
+	start := max(page.Start, min(offset, t.start()))
+	page.Offset, page.ReturnedBytes = &start, new(int(page.End-start))
 	if !page.EOF {
 		page.NextOffset = page.End
 	}
