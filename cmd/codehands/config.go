@@ -88,9 +88,7 @@ func showWorkspaces(out *term.Output, dir state.Dir) error {
 		out.Printf("Workspaces in %s:", config.Path(dir))
 		out.Table(rows)
 	}
-	for _, warning := range store.Warnings() {
-		out.Printf("%s %s", out.Yellow("warning:"), inert.Line(warning))
-	}
+	printProblems(out, store.Warnings()...)
 	return nil
 }
 

@@ -74,7 +74,7 @@ func connectLocal(cmd *cobra.Command, dir state.Dir, client connect.Client, sett
 		return err
 	}
 	if len(settings.Workspaces) == 0 {
-		out.Printf("%s %s", out.Yellow("note:"), config.NoWorkspaces)
+		printProblems(out, config.NoWorkspaces)
 	}
 	out.Printf("%s", strings.Join(client.Steps, "\n"))
 	return nil
@@ -82,17 +82,24 @@ func connectLocal(cmd *cobra.Command, dir state.Dir, client connect.Client, sett
 
 func connectWeb(cmd *cobra.Command, dir state.Dir, client connect.Client, settings *config.Config) error {
 	out := term.New(cmd.OutOrStdout())
-	origin := settings.PublicURL
-	if core, err := control.Dial(cmd.Context(), dir); err == nil {
-		status, _ := control.GetStatus.Call(cmd.Context(), core, control.None{})
-		origin = cmp.Or(strings.TrimSuffix(status.PublicURL, "/mcp"), origin)
-	} else if origin != "" {
-		out.Printf("%s", out.Yellow("CodeHands is not running; run `codehands start` first."))
+	const command = "codehands start --tunnel tailscale"
+	status, notRunning := askCore(cmd.Context(), dir, control.GetStatus, control.None{})
+	if notRunning != nil && settings.PublicURL != "" {
+		status.PublicURL = settings.PublicURL + "/mcp"
+		printProblems(out, notRunning.Error())
 	}
-	if origin == "" {
-		out.Printf("%s needs a public URL, and there is none yet. This opens one and prints it:\n\n  %s\n\nThen:", client.Title, out.Bold("codehands start --tunnel tailscale"))
-	} else if err := showURL(out, origin+"/mcp"); err != nil {
-		return err
+	switch {
+	case status.PublicURL != "":
+		if err := showURL(out, status.PublicURL); err != nil {
+			return err
+		}
+	case status.Tunnel != "":
+		printProblems(out, status.Problems...)
+		out.Printf("The %s tunnel is not up yet. Run this again for its URL once it is, and then:", status.Tunnel)
+	case notRunning == nil && !status.OnDemand:
+		out.Printf("%s needs a public URL. End the running `codehands start`, and start it with a tunnel:\n\n  %s\n\nThen:", client.Title, out.Bold(command))
+	default:
+		out.Printf("%s needs a public URL, and there is none yet. This opens one and prints it:\n\n  %s\n\nThen:", client.Title, out.Bold(command))
 	}
 	for i, step := range client.Steps {
 		out.Printf("%d. %s", i+1, step)

@@ -38,14 +38,13 @@ func removeCommand() *cobra.Command {
 // showLentFolders names the workspaces that editing the config cannot withdraw.
 func showLentFolders(ctx context.Context, out *term.Output, dir state.Dir) {
 	store, invalid := config.Open(dir)
-	core, notRunning := control.Dial(ctx, dir)
+	status, notRunning := askCore(ctx, dir, control.GetStatus, control.None{})
 	if invalid != nil || notRunning != nil {
 		return
 	}
-	status, _ := control.GetStatus.Call(ctx, core, control.None{})
 	for _, served := range status.Workspaces {
 		if !slices.ContainsFunc(store.Current().Workspaces, func(w config.Workspace) bool { return w.Path == served.Path }) {
-			out.Printf("%s %s stays approved until the `codehands start` or `stdio` that names it ends", out.Yellow("warning:"), inert.Line(served.Path))
+			printProblems(out, inert.Line(served.Path)+" stays approved until the `codehands start` or `stdio` that names it ends")
 		}
 	}
 }

@@ -156,6 +156,8 @@ func TestAFaultNamesTheLineAndTheNextStep(t *testing.T) {
 		`"env": {"A=B": ""}`:                                                            `cannot be set as a variable`,
 		`"workspaces": [{"path":"~/a", "name":"a "}]`:                                   `cannot be a name`,
 		`"tunnel": "cloudflare"`:                                                        `did you mean "cloudflared"?`,
+		`"allowedHosts": ["*", "*:80", "::1", "*.a.example", "*a.example"]`:             `allowedHosts[4]: must be a bare host name`,
+		`"allowedHosts": ["a.example,b.example"]`:                                       `must be a bare host name`,
 		`"publicUrl": "hands.example.com"`:                                              `must be an address`,
 		`"machines": {"b": {"ssh": "-oProxyCommand=x"}}`:                                `put options in "sshArgs"`,
 		`"mcpServers": {"s": {}}`:                                                       `needs either`,
@@ -218,7 +220,7 @@ func TestNamesAreUniqueAndNeverChangeHands(t *testing.T) {
 }
 
 func TestPublicURLIsReducedToItsOrigin(t *testing.T) {
-	if got := newAccount(t).open(`{"publicUrl": "https://Hands.example.com/mcp/"}`).Current().PublicURL; got != "https://hands.example.com" {
+	if got := newAccount(t).open(`{"publicUrl": "https://Hands.example.com:443/mcp/"}`).Current().PublicURL; got != "https://hands.example.com" {
 		t.Errorf("publicUrl = %q", got)
 	}
 }

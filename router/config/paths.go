@@ -2,12 +2,15 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
+
+	"codehands/router/state"
 )
 
 // expand replaces a leading ~ and variables; $$ stands for $. An unset variable
@@ -27,7 +30,7 @@ func expand(path string) (string, error) {
 		}
 		return value
 	})
-	path, err := expandHome(path)
+	path, err := state.ExpandHome(path)
 	return path, cmp.Or(unset, err)
 }
 
@@ -35,15 +38,6 @@ func expand(path string) (string, error) {
 func fromPercentForm(path string) string {
 	path = regexp.MustCompile(`\$+\\`).ReplaceAllLiteralString(path, `$$\`)
 	return regexp.MustCompile(`%([\w()]+)%`).ReplaceAllString(path, "$${$1}")
-}
-
-func expandHome(path string) (string, error) {
-	rest, marked := strings.CutPrefix(path, "~")
-	if !marked || rest != "" && !os.IsPathSeparator(rest[0]) {
-		return path, nil
-	}
-	home, err := os.UserHomeDir()
-	return home + rest, err
 }
 
 // locate makes a written path absolute. Another machine's paths are its own to expand.
@@ -64,7 +58,10 @@ func locate(written, machine string) (string, error) {
 
 // Absolute resolves a folder as typed on a command line.
 func Absolute(typed string) (string, error) {
-	path, err := expandHome(typed)
+	if typed == "" { // an unset shell variable must not approve the current folder
+		return "", errors.New("a folder's name is empty; write . for the current one")
+	}
+	path, err := state.ExpandHome(typed)
 	if err != nil {
 		return "", err
 	}
@@ -107,7 +104,7 @@ func checkRoot(path, machine, configFile string) error {
 	if filepath.Dir(resolved) == resolved {
 		return fmt.Errorf("%s is a whole disk and cannot be a workspace; %s", path, advice)
 	}
-	if home, err := os.UserHomeDir(); err == nil && holds(resolved, realPath(home)) {
+	if holdsHome(resolved) {
 		return fmt.Errorf("%s holds your whole home, keys included, and cannot be a workspace; %s", path, advice)
 	}
 	stateDir := realPath(filepath.Dir(configFile))
@@ -119,6 +116,11 @@ func checkRoot(path, machine, configFile string) error {
 		return fmt.Errorf("%s cannot be a workspace while the config is a link into it, where the AI could rewrite it; replace the link %s with a copy", path, configFile)
 	}
 	return nil
+}
+
+func holdsHome(folder string) bool {
+	home, err := os.UserHomeDir()
+	return err == nil && holds(realPath(folder), realPath(home))
 }
 
 // holds also compares identities, because a disk may ignore the case of names.

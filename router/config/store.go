@@ -54,18 +54,25 @@ func (s *Store) Fault() error { return s.fresh().fault }
 // Warnings are the things in the config that are valid but will not work today.
 func (s *Store) Warnings() (warnings []string) {
 	latest := s.fresh()
-	var folders []string
+	var folders, shared []string
 	for _, pattern := range latest.patterns {
 		folders = append(folders, pattern.path)
 	}
 	for _, workspace := range latest.config.Workspaces {
 		if workspace.Machine == "" {
 			folders = append(folders, workspace.Path)
+			shared = append(append(shared, workspace.Sandbox.Readable...), workspace.Sandbox.Writable...)
 		}
 	}
 	for _, folder := range folders {
 		if err := checkFolder(folder); err != nil {
 			warnings = append(warnings, "the workspace "+err.Error())
+		}
+	}
+	slices.Sort(shared)
+	for _, path := range slices.Compact(shared) {
+		if holdsHome(path) {
+			warnings = append(warnings, "the sandbox is not given "+path+", which holds your whole home; list narrower paths in sandbox.readable and sandbox.writable")
 		}
 	}
 	return warnings

@@ -82,6 +82,13 @@ func TestAPatternFollowsItsFolder(t *testing.T) {
 	a.wantNames(store, "b c")
 }
 
+func TestSharingTheWholeHomeIsAWarning(t *testing.T) {
+	store := newAccount(t, "a", "b").open(`{"workspaces": ["~/a", "~/b"], "sandbox": {"readable": ["~", "~/b"]}}`)
+	if warnings := store.Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "whole home") {
+		t.Errorf("warnings = %q", warnings)
+	}
+}
+
 func TestLentFoldersComeFirstAndKeepTheirSettings(t *testing.T) {
 	a := newAccount(t, "a", "b", "c")
 	store := a.open(`{"workspaces": ["~/a", {"path": "~/b", "readOnly": true}]}`)
@@ -93,6 +100,8 @@ func TestLentFoldersComeFirstAndKeepTheirSettings(t *testing.T) {
 	withdrawSecond()
 	_, err = store.Lend([]string{"."})
 	a.wantError(err, "whole home")
+	_, err = store.Lend([]string{""})
+	a.wantError(err, "empty")
 	_, err = store.Lend([]string{"typo"})
 	a.wantError(err, "does not exist")
 	a.wantNames(store, "b c a")

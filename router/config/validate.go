@@ -68,7 +68,7 @@ func (f *file) checkSettings(s settings, place ...any) error {
 		note(checkPort(port, 1), "sandbox", "hostPorts", i)
 	}
 	for i, host := range s.AllowedHosts {
-		note(unless(host != "" && !strings.ContainsAny(host, "/@ \t"), `must be a bare host name, such as "api.example.com" or "*.example.com"`), "allowedHosts", i)
+		note(unless(isHostPattern(host), `must be a bare host name, such as "api.example.com" or "*.example.com"`), "allowedHosts", i)
 	}
 	for i, rule := range s.AllowUnsandboxed {
 		note(unless(strings.TrimSpace(rule) != "", `must be a command, such as "git push"`), "allowUnsandboxed", i)
@@ -78,6 +78,12 @@ func (f *file) checkSettings(s settings, place ...any) error {
 		note(unless(valid, `cannot be set as a variable; write it as "NAME": "value"`), "env", name)
 	}
 	return cmp.Or(faults...)
+}
+
+// isHostPattern refuses what would never match, such as a URL, a list or "*example.com".
+func isHostPattern(pattern string) bool {
+	name, _, _ := strings.Cut(pattern, ":")
+	return pattern != "" && !strings.ContainsAny(pattern, "/@, \t") && (name == "*" || !strings.Contains(strings.TrimPrefix(name, "*."), "*"))
 }
 
 func checkBlocked(command string) error {
@@ -122,7 +128,11 @@ func origin(address string) (string, error) {
 	if !web || parsed.User != nil || parsed.RawQuery != "" || !slices.Contains([]string{"", "mcp"}, strings.Trim(parsed.Path, "/")) {
 		return "", errors.New(`must be an address with no path, such as "https://hands.example.com"`)
 	}
-	return parsed.Scheme + "://" + strings.ToLower(parsed.Host), nil
+	host := strings.ToLower(parsed.Host)
+	if parsed.Scheme == "https" {
+		host = strings.TrimSuffix(host, ":443") // as browsers and connectors write it
+	}
+	return parsed.Scheme + "://" + host, nil
 }
 
 func webAddress(address string) (*url.URL, bool) {

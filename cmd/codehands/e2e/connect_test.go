@@ -71,8 +71,14 @@ func TestConnectUpdatesItsEntryAndLeavesABrokenFileAlone(t *testing.T) {
 
 	site.Write(file, `{"mcpServers": {"codehands": {"command": "/old", "env": {"MINE": "1"}}}}`)
 	site.MustRun("connect", "cursor")
-	if text := site.Read(file); strings.Contains(text, "/old") || !strings.Contains(text, `"MINE": "1", "CODEHANDS_HOME"`) {
+	if text := site.Read(file); strings.Contains(text, "/old") || !strings.Contains(text, `"MINE": "1", "CODEHANDS_HOME"`) || !strings.Contains(text, `["stdio"]`) {
 		t.Errorf("updated to %s", text)
+	}
+
+	site.Write(file, `{"mcpServers": {"codehands": {"command": "/old", "args": [ "stdio", "~/app"]}}}`)
+	site.MustRun("connect", "cursor")
+	if text := site.Read(file); strings.Contains(text, "/old") || !strings.Contains(text, `[ "stdio", "~/app"]`) {
+		t.Errorf("an entry with a folder became %s", text)
 	}
 
 	for _, broken := range []string{`{"mcpServers": {`, `{"mcpServers": []}`, `[]`, strings.Repeat(" ", 64<<20+1)} {
@@ -107,4 +113,7 @@ func TestConnectAWebClientPrintsTheWayIn(t *testing.T) {
 	setupWant(t, site.Run("connect", "chatgpt"), 0, "codehands start --tunnel tailscale", "Developer mode")
 	site.Configure(harness.Args{"publicUrl": "https://hands.example.com"})
 	setupWant(t, site.Run("connect", "claude"), 0, "https://hands.example.com/mcp", "█▀▀▀▀▀█", "passphrase")
+	site.Configure(harness.Args{"publicUrl": nil})
+	site.Start()
+	setupWant(t, site.Run("connect", "chatgpt"), 0, "End the running `codehands start`")
 }

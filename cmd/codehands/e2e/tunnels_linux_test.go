@@ -40,3 +40,15 @@ func TestAChildTunnelsAddressIsPickedUp(t *testing.T) {
 		})
 	}
 }
+
+func TestATunnelThatIsNotUpIsExplained(t *testing.T) {
+	t.Parallel()
+	site := harness.New(t)
+	program := filepath.Join(site.Home, "bin", "ngrok")
+	site.Write(program, "#!/bin/sh\necho ERR_NGROK_4018\nexec sleep 600\n")
+	tailnetCheck(t, os.Chmod(program, 0o755))
+	site.Env = append(site.Env, "PATH="+filepath.Dir(program)+":"+os.Getenv("PATH"))
+	server := site.Start("--tunnel", "ngrok")
+	harness.Eventually(t, "start shows the remedy", func() bool { return strings.Contains(server.Output(), "add-authtoken") })
+	setupWant(t, site.Run("connect", "claude"), 0, "not up yet", "add-authtoken")
+}

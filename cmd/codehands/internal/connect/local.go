@@ -73,7 +73,7 @@ func (f serverFile) register(launch Launch) error {
 	return jsonc.WriteFile(f.path, document.Bytes())
 }
 
-// setEntry keeps whatever the owner has added to an earlier entry of ours.
+// setEntry keeps whatever the owner has added to an earlier entry of ours, such as folders after "stdio".
 func (f serverFile) setEntry(document *jsonc.Document, launch Launch) error {
 	servers := "/" + f.key
 	ours := servers + "/" + serverName
@@ -82,7 +82,11 @@ func (f serverFile) setEntry(document *jsonc.Document, launch Launch) error {
 	if document.Root.Find(ours+"/command") == nil {
 		err = cmp.Or(err, document.Set(servers, serverName, entry))
 	} else {
-		err = cmp.Or(err, document.Set(ours, "command", entry.Command), document.Set(ours, "args", entry.Args))
+		err = cmp.Or(err, document.Set(ours, "command", entry.Command))
+	}
+	var subcommand string
+	if first := document.Root.Find(ours + "/args/0"); first == nil || jsonc.Decode(first, &subcommand) != nil || subcommand != entry.Args[0] {
+		err = cmp.Or(err, document.Set(ours, "args", entry.Args))
 	}
 	if launch.State != "" {
 		err = cmp.Or(err, document.Ensure(ours, "env", struct{}{}), document.Set(ours+"/env", "CODEHANDS_HOME", launch.State))
