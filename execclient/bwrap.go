@@ -19,6 +19,9 @@ import (
 //go:embed bwrap.sh
 var bwrapScript string
 
+// lateVariable holds the shell code that the wrapper runs last.
+const lateVariable = "CODEHANDS_LATE"
+
 // PrepareLauncher fills the folder that SandboxSpec.Launcher names.
 func (c *Conn) PrepareLauncher(ctx context.Context, dir string) error {
 	if c.Info.System != policy.Linux {
@@ -65,7 +68,7 @@ func bwrapEnv(spec SandboxSpec) policy.Env {
 	}
 	return policy.Env{
 		"PATH": spec.Launcher + ":" + systemPath, "TMPDIR": spec.Launcher + "/tmp",
-		"CODEHANDS_BWRAP": spec.Bwrap, "CODEHANDS_EARLY": early.String(), "CODEHANDS_LATE": late.String() + last.String(),
+		"CODEHANDS_BWRAP": spec.Bwrap, "CODEHANDS_EARLY": early.String(), lateVariable: late.String() + last.String(),
 	}
 }
 

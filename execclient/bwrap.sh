@@ -21,7 +21,7 @@ for argument; do
 	shift
 	case $argument in
 	--dev) eval "$early" ;;
-	--proc) eval "$late" ;;
+	--proc | --remount-ro) eval "$late" && late= ;; # Codex leaves /proc out where it cannot be mounted
 	esac
 	set -- "$@" "$argument"
 done

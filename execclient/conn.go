@@ -42,6 +42,7 @@ type Conn struct {
 	rpc       *jsonrpc2.Conn
 	lastID    atomic.Uint64
 	codexHome string
+	local     bool            // it runs unconfined on this machine
 	gone      <-chan struct{} // closed when a shared server's process has ended
 	orphans   chan []string   // once it has ended: the processes that were running
 	// passEnv hands the server's own variables to its processes. Inside a
@@ -67,7 +68,7 @@ func connect(ctx context.Context, pipe io.ReadWriteCloser, codexHome string) (*C
 	}
 	lines := newStream(c, pipe)
 	handler := jsonrpc2.AsyncHandler(jsonrpc2.HandlerWithError(c.answer))
-	c.rpc = jsonrpc2.NewConn(context.WithoutCancel(ctx), lines, handler, jsonrpc2.OnSend(lines.attachParams), jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
+	c.rpc = jsonrpc2.NewConn(context.WithoutCancel(ctx), lines, handler, jsonrpc2.OnSend(lines.prepare), jsonrpc2.SetLogger(log.New(io.Discard, "", 0)))
 	go c.abandonWhenDone()
 	if err := c.initialize(ctx); err != nil {
 		c.Close()

@@ -70,41 +70,35 @@ func (l Launch) Start(ctx context.Context) (*Conn, error) {
 		<-child.gone
 		return nil, child.stderr.explain(err)
 	}
-	conn.gone = child.gone
+	conn.gone, conn.local = child.gone, l.CodexHome != ""
 	if conn.Info.CodexRoot == "" {
 		conn.Close()
 		return nil, errors.New("this Codex lacks the rg and sandbox helper that its npm package has; use that package")
 	}
-	if l.CodexHome == "" {
+	if !conn.local {
 		conn.codexHome = conn.Info.Home + "/" + RemoteCache + "/codex-home"
 	}
 	return conn, nil
 }
 
-// childPipe joins the input and output of a child process into one stream.
+// childPipe is the stream of a server that is a child process.
 type childPipe struct {
-	command       *exec.Cmd
-	input, output *os.File
-	stderr        lastWords
-	gone          chan struct{}
+	*pipes
+	command *exec.Cmd
+	stderr  lastWords
+	gone    chan struct{}
 }
 
-func (p *childPipe) start() error {
-	stdin, input, err := os.Pipe()
-	if err != nil {
+func (p *childPipe) start() (err error) {
+	if p.pipes, err = openPipes(); err != nil {
 		return err
 	}
-	defer stdin.Close()
-	output, stdout, err := os.Pipe()
-	if err != nil {
-		return errors.Join(err, input.Close())
-	}
-	defer stdout.Close()
-	p.input, p.output = input, output
-	p.command.Stdin, p.command.Stdout, p.command.Stderr = stdin, stdout, &p.stderr
+	defer p.handOver()
+	p.command.Stdin, p.command.Stdout, p.command.Stderr = p.stdin, p.stdout, &p.stderr
 	p.command.SysProcAttr, p.command.WaitDelay = ownProcessGroup(), time.Second
 	if err := p.command.Start(); err != nil {
-		return errors.Join(err, input.Close(), output.Close())
+		p.closeAll()
+		return err
 	}
 	go func() {
 		_ = p.command.Wait() // its last words say more than its exit code
@@ -112,13 +106,6 @@ func (p *childPipe) start() error {
 		_ = p.Close()
 	}()
 	return nil
-}
-
-func (p *childPipe) Read(into []byte) (int, error) { return p.output.Read(into) }
-
-func (p *childPipe) Write(line []byte) (int, error) {
-	_ = p.input.SetWriteDeadline(time.Now().Add(stallTimeout)) // Windows pipes have no deadlines
-	return p.input.Write(line)
 }
 
 // Close lets the server end its processes, and kills it if it will not.

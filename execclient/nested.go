@@ -40,32 +40,42 @@ func (c *Conn) Nested(ctx context.Context, env policy.Env) (*Conn, error) {
 // nest starts a server, through the wrapper in command.Argv if there is one.
 func (c *Conn) nest(ctx context.Context, command Command, confined confinement) (*Conn, error) {
 	command.Argv, command.Stdin = slices.Concat(command.Argv, []string{c.Info.Codex()}, serverArgs), true
-	pipe := &processPipe{chunks: make(chan []byte, 64), closed: make(chan struct{})}
+	pipe := &processPipe{chunks: make(chan []byte, 64), closed: make(chan struct{}), bypassed: confined.direct != nil}
 	var err error
 	if pipe.process, err = c.start(ctx, command, confined, pipe.receive); err != nil {
 		return nil, err
 	}
-	inner, err := connect(ctx, pipe, command.Env["CODEX_HOME"])
+	var stream io.ReadWriteCloser = pipe
+	if direct := confined.direct; direct != nil {
+		stream = directPipe{direct, pipe}
+		go func() {
+			<-pipe.process.Closed()
+			direct.handOver()
+		}()
+	}
+	inner, err := connect(ctx, stream, command.Env["CODEX_HOME"])
 	if err != nil {
 		return nil, pipe.stderr.explain(err)
 	}
 	// A sandboxed server's word about the machine is worth nothing.
 	inner.Info, inner.passEnv = c.Info, c.passEnv || confined.Sandbox != nil
+	inner.local = c.local && !inner.passEnv
 	return inner, nil
 }
 
 // processPipe joins the input and output of a process into one stream.
 type processPipe struct {
-	process *Process
-	chunks  chan []byte
-	unread  []byte
-	stderr  lastWords
-	closed  chan struct{}
-	closing sync.Once
+	process  *Process
+	chunks   chan []byte
+	unread   []byte
+	stderr   lastWords
+	closed   chan struct{}
+	closing  sync.Once
+	bypassed bool // nobody reads it
 }
 
 func (p *processPipe) receive(stream Stream, chunk []byte) {
-	if stream == Stderr {
+	if stream == Stderr || p.bypassed {
 		_, _ = p.stderr.Write(chunk)
 		return
 	}

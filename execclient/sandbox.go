@@ -36,7 +36,19 @@ func (c *Conn) StartSandbox(ctx context.Context, spec SandboxSpec) (*Conn, error
 	}
 	command.Env = command.Env.With(bwrapEnv(spec))
 	confined := confine([]policy.Mount{{Path: c.Info.CodexRoot}}, spec, c.Info)
-	return c.nest(ctx, command, confined)
+	if !c.local {
+		return c.nest(ctx, command, confined)
+	}
+	direct, err := openPipes()
+	if err != nil {
+		return nil, err
+	}
+	confined.direct, command.Env[lateVariable] = direct, direct.redirection()+command.Env[lateVariable]
+	inner, err := c.nest(ctx, command, confined)
+	if err != nil {
+		direct.closeAll()
+	}
+	return inner, err
 }
 
 // outliveGroup runs a server in a process group of its own. Killed with the
@@ -66,6 +78,7 @@ type confinement struct {
 	EnforceNetwork bool           `json:"enforceManagedNetwork,omitzero"`
 	Proxy          *proxyParams   `json:"networkProxy,omitzero"`
 	decide         HostDecider
+	direct         *pipes
 }
 
 type sandboxParams struct {

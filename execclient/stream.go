@@ -5,6 +5,7 @@ import (
 	"bytes"
 	stdjson "encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -30,8 +31,8 @@ type stream struct {
 	conn  *Conn
 	pipe  io.ReadWriteCloser
 	lines *bufio.Reader
-	// params belong to the request being sent; jsonrpc2 sends one at a time.
-	params []byte
+	// next is the line of the request being sent; jsonrpc2 sends one at a time.
+	next []byte
 }
 
 // payload is what one call carries each way.
@@ -116,24 +117,24 @@ func (s *stream) skipOversized(start []byte) ([]byte, error) {
 	return append(id, `,"error":{"code":0,"message":"the answer is too large; ask for a part of it"}}`...), err
 }
 
-func (s *stream) attachParams(request *jsonrpc2.Request, response *jsonrpc2.Response) {
-	s.conn.mu.Lock()
-	defer s.conn.mu.Unlock()
-	if s.params = nil; response == nil && !request.Notif {
-		s.params = s.conn.payloads[request.ID.Num].params
+// prepare is called just before WriteObject.
+func (s *stream) prepare(request *jsonrpc2.Request, response *jsonrpc2.Response) {
+	if s.next = nil; response == nil && !request.Notif {
+		s.conn.mu.Lock()
+		params := s.conn.payloads[request.ID.Num].params
+		s.conn.mu.Unlock()
+		s.next = slices.Concat(fmt.Appendf(nil, `{"id":%d,"method":%q,"params":`, request.ID.Num, request.Method), params, []byte("}\n"))
 	}
 }
 
-func (s *stream) WriteObject(m any) error {
-	line, err := m.(stdjson.Marshaler).MarshalJSON()
-	if err != nil {
-		return err
+func (s *stream) WriteObject(m any) (err error) {
+	line := s.next
+	if s.next = nil; line == nil {
+		if line, err = stdjson.Marshal(m); err != nil {
+			return err
+		}
+		line = append(line, '\n')
 	}
-	end := []byte("}\n")
-	if line = line[:len(line)-1]; s.params != nil {
-		line = append(line, `,"params":`...)
-	}
-	line, s.params = slices.Concat(line, s.params, end), nil
 	if _, err = s.pipe.Write(line); err != nil {
 		_ = s.pipe.Close() // half a line may have gone out, so nothing can follow it
 	}
