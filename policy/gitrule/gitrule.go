@@ -82,7 +82,7 @@ func Judge(words []string, repo Repository, place Place) Verdict {
 	}
 	verdict := Verdict{Everyday: slices.Contains([]string{"push", "pull", "fetch", "commit", "tag"}, subcommand)}
 	if repo.GitDir != "" && !isOwnRepository(repo, place) {
-		verdict.Concern("git would use %s and %s, which are not this workspace's own git folder", repo.GitDir, repo.CommonDir)
+		verdict.Concern("git would use %s, not this workspace's own git folder", strings.Join(slices.Compact([]string{repo.GitDir, repo.CommonDir}), " and "))
 	}
 	for _, setting := range repo.Settings {
 		if !setting.harmless() && (setting.inRepository() || place.Planted(place.System.Join(place.Cwd, setting.File))) {

@@ -113,13 +113,12 @@ func TestLeavingByRuleRunsNothingPlanted(t *testing.T) {
 	pushes()
 }
 
-// A fetch lists the branches of an alternate, and git there fetches any that is missing.
+// A fetch starts git in each alternate, under its config. The broken branch there would fail one that did.
 func TestLeavingByRuleIgnoresAPlantedAlternate(t *testing.T) {
 	c := leaveSession(t, leaveOwnersRepository)
 	c.Shell("git clone -q . ../other; cd ../other; git commit -q --allow-empty -m New; git push -q ../origin.git main")
 	c.prints(`git init -q --bare .git/lender; cd .git/lender; echo $PWD/objects > ../objects/info/alternates
-		git config core.repositoryFormatVersion 1; git config extensions.partialClone far
-		git config remote.far.url $PWD; git config remote.far.uploadpack `+c.Path("mark")+`; printf '%040d\n' 1 > refs/heads/missing`, "")
+		printf '%040d\n' 1 > refs/heads/missing`, "")
 	r := c.leave("git fetch")
 	c.expect(r.Success, r)
 	c.needsLeave(c.leave("git fetch; git log"), "borrows objects from")

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -79,7 +80,9 @@ func (s gitSurvey) git(ctx context.Context, args ...string) (string, error) {
 
 func (s gitSurvey) repository(ctx context.Context) (repo gitrule.Repository, err error) {
 	settings, err := s.git(ctx, "config", "--list", "-z", "--show-scope", "--show-origin")
-	if err != nil {
+	if fault.Is(err, execclient.CommandNotFound) {
+		return repo, errors.New("that folder does not exist yet, or git is not installed")
+	} else if err != nil {
 		return repo, err
 	}
 	repo.Settings = gitrule.ParseSettings(settings)
