@@ -25,7 +25,6 @@ func textPage(call *toolkit.Call, text string, offset int) (page string, next in
 	if err != nil {
 		return "", 0, err
 	}
-	asItIs := func(text []byte, from, to int) []byte { return text[from:to] }
-	cut, err := source.Bytes(int64(offset), toolkit.Window, window.View{MaxChars: toolkit.Window, Claim: call.Claim, Mask: asItIs})
+	cut, err := source.Bytes(int64(offset), toolkit.Window, window.View{MaxChars: toolkit.Window, Claim: call.Claim})
 	return cut.Content, int(cut.NextOffset), err
 }

@@ -70,8 +70,12 @@ func (e *excerpt) keepClaimed(claim Claim, perLine int) {
 
 func (e *excerpt) page(view View, mode string, truncated bool) Page {
 	_, taken := e.source.decode(e.stored, e.to-e.from, true)
+	content := e.shown()
+	if view.Mask != nil {
+		content = view.Mask(e.text, e.from, e.to)
+	}
 	page := Page{
-		Content:   string(view.Mask(e.text, e.from, e.to)),
+		Content:   string(content),
 		EOF:       taken == len(e.stored),
 		Truncated: truncated,
 		Mode:      mode,

@@ -16,7 +16,7 @@ type View struct {
 	MaxChars int
 	Claim    Claim
 	// Mask returns text[from:to] for showing. The text has Margin bytes of
-	// context on each side, where the file has them.
+	// context on each side, where the file has them. Nil shows it as it is.
 	Mask   func(text []byte, from, to int) []byte
 	Margin int
 }

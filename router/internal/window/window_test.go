@@ -20,7 +20,6 @@ func plain(maxChars, room int) View {
 	return View{
 		MaxChars: maxChars,
 		Claim:    func(want int) int { return min(want, room) },
-		Mask:     func(text []byte, from, to int) []byte { return text[from:to] },
 	}
 }
 
