@@ -69,25 +69,35 @@ func (f *File) verb() string {
 	return "write"
 }
 
-func (w *Workspace) load(ctx context.Context, paths []string) (files []*File, unlock func(), err error) {
+// load locks and reads the files. It first takes their paths to hold no link,
+// which saves a call each and is safe because reading refuses links.
+func (w *Workspace) load(ctx context.Context, paths []string) ([]*File, func(), error) {
+	if files, unlock, err := w.loadAt(ctx, paths, w.guess); err == nil {
+		return files, unlock, nil
+	}
+	return w.loadAt(ctx, paths, w.find)
+}
+
+func (w *Workspace) loadAt(ctx context.Context, paths []string, find func(context.Context, string, policy.Use) (target, error)) (files []*File, unlock func(), err error) {
 	var checked []policy.Path
 	var distinct []*File
 	for _, path := range paths {
-		file, err := w.findEditable(ctx, path)
+		found, err := find(ctx, path, policy.Write)
 		if err != nil {
 			return nil, nil, err
 		}
-		at := slices.Index(checked, file.Path)
+		at := slices.Index(checked, found.Path)
 		if at < 0 {
-			at, checked, distinct = len(checked), append(checked, file.Path), append(distinct, file)
+			at, checked, distinct = len(checked), append(checked, found.Path), append(distinct, &File{Path: found.Path})
 		}
+		distinct[at].viaLink = distinct[at].viaLink || found.viaLink
 		files = append(files, distinct[at])
 	}
 	if unlock, err = w.site.host.locks.acquire(ctx, true, checked...); err != nil {
 		return nil, nil, err
 	}
 	for _, file := range distinct {
-		file.Old, err = onShared(ctx, w, func(conn *execclient.Conn) ([]byte, error) { return conn.ReadFile(ctx, file.Path.String()) })
+		file.Old, err = onShared(ctx, w, func(conn *execclient.Conn) ([]byte, error) { return w.readEditable(ctx, conn, file.Path) })
 		if err != nil && !fault.Is(err, fault.NotFound) {
 			unlock()
 			return nil, nil, err
@@ -97,20 +107,23 @@ func (w *Workspace) load(ctx context.Context, paths []string) (files []*File, un
 	return files, unlock, nil
 }
 
-func (w *Workspace) findEditable(ctx context.Context, path string) (*File, error) {
-	found, err := w.find(ctx, path, policy.Write)
-	switch {
-	case err != nil:
-		return nil, err
-	case found.missing():
+func (w *Workspace) readEditable(ctx context.Context, conn *execclient.Conn, path policy.Path) ([]byte, error) {
+	if w.site.small.holds(path) {
+		if content, err := conn.ReadFile(ctx, path.String()); err == nil && len(content) <= wholeReadBytes {
+			return content, nil
+		}
+		w.site.small.forget(path)
+	}
+	found := target{Path: path}
+	switch found.Metadata, found.Err = conn.Metadata(ctx, path.String()); {
 	case found.Err != nil:
 		return nil, found.Err
 	case !found.IsFile:
 		return nil, notAFile(found)
 	case found.Size > execclient.MaxWholeFile:
-		return nil, tooLargeToEdit(found.Path)
+		return nil, tooLargeToEdit(path)
 	}
-	return &File{Path: found.Path, viaLink: found.viaLink}, nil
+	return conn.ReadFile(ctx, path.String())
 }
 
 func tooLargeToEdit(path policy.Path) error {

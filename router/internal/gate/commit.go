@@ -75,12 +75,17 @@ func (w *Workspace) apply(ctx context.Context, file *File, made *[]string) error
 	if !file.Exists {
 		return conn.Remove(ctx, path)
 	}
-	if !file.Existed {
-		if err := w.makeParents(ctx, conn, path, made); err != nil {
+	w.site.small.note(file.Path, len(file.New))
+	moved := file.MovedFrom != nil && file.MovedFrom != file && !file.Existed
+	if !moved {
+		if err := conn.WriteFile(ctx, path, file.New); !fault.Is(err, fault.NotFound) {
 			return err
 		}
 	}
-	if file.MovedFrom != nil && file.MovedFrom != file && !file.Existed {
+	if err := w.makeParents(ctx, conn, path, made); err != nil {
+		return err
+	}
+	if moved {
 		// Copying is the executor's only way to set a mode.
 		if err := w.withSandbox(ctx, func(l *lease) error { return l.Copy(ctx, file.MovedFrom.Path.String(), path) }); err != nil {
 			return err

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"codehands/execclient"
 	"codehands/policy"
 	"codehands/policy/fault"
@@ -65,6 +67,7 @@ func (w *Workspace) Open(ctx context.Context, path string) (_ *Reader, err error
 		return nil, err
 	}
 	found.Size = int64(len(content))
+	w.site.small.note(found.Path, len(content))
 	return &Reader{ReaderAt: bytes.NewReader(content), Path: found.Path, Metadata: found.Metadata, close: func() {}}, nil
 }
 
@@ -113,7 +116,22 @@ func notAFile(found target) error {
 // List returns a folder's entries, sorted by name.
 func (w *Workspace) List(ctx context.Context, path string) (_ policy.Path, _ []Entry, err error) {
 	defer w.record("list", path, &err)
+	// The check and the listing go to different servers, so they need not take turns.
+	var early []Entry
+	var listing errgroup.Group
+	guessed, unfit := w.guess(ctx, path, policy.Read)
+	if _, warm := w.site.warm.Known(); warm && unfit == nil {
+		listing.Go(func() (err error) {
+			early, err = w.entries(ctx, guessed.String())
+			return err
+		})
+	}
 	found, err := w.findExisting(ctx, path, policy.Read)
+	if listing.Wait() == nil && early != nil && err == nil && found.Path == guessed.Path {
+		listings := map[string][]Entry{found.String(): early}
+		err = w.addLostLinks(ctx, listings)
+		return found.Path, listings[found.String()], err
+	}
 	if err != nil {
 		return found.Path, nil, err
 	} else if !found.IsDirectory {

@@ -28,6 +28,8 @@ type site struct {
 
 	changes atomic.Uint64 // file changes and commands so far
 
+	small smallFiles
+
 	siteSecrets
 }
 

@@ -86,6 +86,13 @@ func (w *Workspace) find(ctx context.Context, path string, use policy.Use) (targ
 	})
 }
 
+// guess is find for a path that is taken to hold no link, without looking. What
+// follows must refuse links, or be thrown away unless find agrees.
+func (w *Workspace) guess(_ context.Context, path string, use policy.Use) (found target, err error) {
+	found.Path, err = w.scope.Check(w.call.gate.masker.RestoreName(path), use, func(string) (*policy.Link, error) { return nil, nil }) //nolint:nilnil // no link
+	return found, err
+}
+
 // findExisting is find for a path that must exist.
 func (w *Workspace) findExisting(ctx context.Context, path string, use policy.Use) (target, error) {
 	found, err := w.find(ctx, path, use)
