@@ -152,11 +152,11 @@ func (s *stage) bare(name string, argv ...string) peer {
 	}}
 }
 
-// onExecutor runs a script on exec-server alone, with no sandbox.
+// onExecutor runs a script on exec-server alone, with no sandbox and the owner's environment.
 func (s *stage) onExecutor(script string) peer {
 	return peer{"exec-server", func() {
 		conn := s.executor()
-		output, err := conn.Run(context.Background(), execclient.Command{Argv: []string{conn.Info.Shell, "-c", script}, Dir: s.Workspace, Env: map[string]string{"PATH": "/usr/bin:/bin"}})
+		output, err := conn.Run(context.Background(), execclient.Command{Argv: []string{conn.Info.Shell, "-c", script}, Dir: s.Workspace, InheritEnv: true})
 		s.check(err)
 		s.check(output.Err())
 	}}

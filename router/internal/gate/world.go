@@ -8,7 +8,6 @@ import (
 
 	"codehands/execclient"
 	"codehands/execclient/codex"
-	"codehands/policy/fault"
 	"codehands/router/config"
 	"codehands/router/internal/machine"
 )
@@ -120,11 +119,4 @@ func workspacePaths(settings *config.Config, wanted func(config.Workspace) bool)
 		}
 	}
 	return paths
-}
-
-func (w *world) host(name string) (*host, error) {
-	if w.hosts[name] == nil {
-		return nil, fault.New(fault.NotFound, "there is no machine named %q; the owner can add it to `machines` in the config", name)
-	}
-	return w.hosts[name], nil
 }
