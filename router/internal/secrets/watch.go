@@ -13,7 +13,9 @@ const (
 	maxFolders       = 1000
 	maxRemoteFolders = 200
 	sweepEvery       = 2 * time.Second
-	skippedFolders   = "node_modules vendor venv __pycache__ target Pods"
+	// skippedFolders hold dependencies, caches and history, and would use up the limit.
+	skippedFolders = " node_modules vendor venv __pycache__ target Pods .git .hg .svn .jj .venv .tox .nox .direnv .cache .mypy_cache .pytest_cache .ruff_cache" +
+		" .next .nuxt .svelte-kit .angular .turbo .parcel-cache .yarn .pnpm-store .gradle .terraform .dart_tool .build "
 )
 
 // Stamp changes when a file or a folder's list of names does. It is zero for
@@ -139,7 +141,4 @@ func (w *Watch) forget(path string) {
 	w.files, w.folders = slices.DeleteFunc(w.files, isPath), slices.DeleteFunc(w.folders, isPath)
 }
 
-func isProjectFolder(name string) bool {
-	isHidden := strings.HasPrefix(name, ".") && name != ".devcontainer" && name != ".vercel" && name != ".docker"
-	return !isHidden && !strings.Contains(" "+skippedFolders+" ", " "+name+" ")
-}
+func isProjectFolder(name string) bool { return !strings.Contains(skippedFolders, " "+name+" ") }

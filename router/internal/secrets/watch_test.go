@@ -72,7 +72,7 @@ func (w *watched) knows(value string, asOf time.Time) bool {
 func TestWatchLooksOnlyWhereAndWhenItShould(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		w := newWatched()
-		for path, want := range map[string]bool{"ws/.env": true, "ws/a/b/c/d/e/f/g/.env": true, "ws/node_modules/.env": false, "ws/.env.example": false} {
+		for path, want := range map[string]bool{"ws/.env": true, "ws/a/b/c/d/e/f/g/.env": true, "ws/.secrets/prod.env": true, "ws/node_modules/.env": false, "ws/.env.example": false} {
 			if w.knows(w.write(path, ""), time.Now()) != want {
 				t.Errorf("%s: want learnt to be %v", path, want)
 			}
