@@ -77,7 +77,10 @@ func oauthRun(t *testing.T, site *harness.Site, client *exec.Cmd) (printed strin
 		if page := consentPage.FindString(lines.Text()); page != "" {
 			consents++
 			if callback := site.Consent(page); strings.HasPrefix(callback, "http://127.0.0.1:") {
-				harness.Fetch(t, http.MethodGet, callback, nil, "")
+				harness.Eventually(t, "the client takes its callback", func() bool { // it may print the address before it listens
+					response, err := http.Get(callback)
+					return err == nil && response.Body.Close() == nil
+				})
 			} else {
 				_, _ = io.WriteString(input, callback+"\n")
 			}

@@ -64,15 +64,16 @@ func (o *Output) Table(rows [][]string) {
 	}
 }
 
-// Fit shortens text so that it and reserved more columns fit on one line. A pipe gets all of it.
+// Fit shortens text so that it and reserved more columns fit on one line.
 func (o *Output) Fit(text string, reserved int) string {
-	const narrowest = 20
+	const narrowest, pipeWidth = 20, 400
+	width := pipeWidth
 	if o.file != nil {
-		if width, _, err := term.GetSize(int(o.file.Fd())); err == nil && width > 0 {
-			return ansi.Truncate(text, max(width-reserved, narrowest), "…")
+		if columns, _, err := term.GetSize(int(o.file.Fd())); err == nil && columns > 0 {
+			width = columns
 		}
 	}
-	return text
+	return ansi.Truncate(text, max(width-reserved, narrowest), "…")
 }
 
 // Bold marks a heading or a thing to copy.

@@ -39,3 +39,10 @@ func TestTableAlignsByWhatIsSeen(t *testing.T) {
 		t.Errorf("table = %q", text.String())
 	}
 }
+
+func TestAPipeGetsLongLinesButNotEndlessOnes(t *testing.T) {
+	out, long := New(&strings.Builder{}), strings.Repeat("x", 400)
+	if out.Fit(long, 0) != long || out.Fit(long+"x", 0) != long[1:]+"…" {
+		t.Errorf("got %q and %q", out.Fit(long, 0), out.Fit(long+"x", 0))
+	}
+}
