@@ -37,9 +37,6 @@ func (g *Gate) openSecrets() (err error) {
 // now, so ask for it after getting the text to mask. It may call the executor.
 func (w *Workspace) Masker() *secrets.Masker { return w.maskerAsOf(time.Now()) }
 
-// outputMasker is Masker for a command's output.
-func (w *Workspace) outputMasker() *secrets.Masker { return w.Masker() }
-
 // MaskerFor is Masker for a file's text. It spares another machine the look at
 // its folders if no .env file that is as old as this file can be unknown.
 func (w *Workspace) MaskerFor(file *Reader) *secrets.Masker {
