@@ -1,6 +1,7 @@
 package patchhelper
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +17,11 @@ const (
 	eofMarker    = "*** End of File"
 )
 
+// isMarker allows for the stars that models add to balance those in front.
+func isMarker(line, marker string) bool {
+	return strings.TrimSuffix(strings.TrimSpace(line), " ***") == marker
+}
+
 // patchReader walks a patch line by line.
 type patchReader struct {
 	lines []string
@@ -27,7 +33,7 @@ func (r *patchReader) done() bool { return r.at >= len(r.lines) }
 // parseCodex reads from the line that begins the patch. What wraps it, such as a heredoc or a code fence, is ignored.
 func parseCodex(lines []string, begin int) ([]FilePatch, error) {
 	end := len(lines) - 1
-	for end > begin && strings.TrimSpace(lines[end]) != endMarker {
+	for end > begin && !isMarker(lines[end], endMarker) {
 		end--
 	}
 	if end == begin {
@@ -41,7 +47,7 @@ func parseCodex(lines []string, begin int) ([]FilePatch, error) {
 	r := patchReader{lines[:end], begin + 1}
 	var files []FilePatch
 	for !r.done() {
-		if line := strings.TrimSpace(r.lines[r.at]); line == "" || line == beginMarker || line == endMarker {
+		if line := r.lines[r.at]; isBlank(line) || isMarker(line, beginMarker) || isMarker(line, endMarker) || isMarker(line, eofMarker) {
 			r.at++
 			continue
 		}
@@ -75,11 +81,7 @@ func (r *patchReader) codexFile() (FilePatch, error) {
 		return FilePatch{Operation: Delete, Path: path}, nil
 	}
 	if path, ok := r.pathAfter(addMarker); ok {
-		var content strings.Builder
-		for ; !r.done() && strings.HasPrefix(r.lines[r.at], "+"); r.at++ {
-			content.WriteString(r.lines[r.at][1:] + lf)
-		}
-		return FilePatch{Operation: Add, Path: path, Content: content.String()}, nil
+		return FilePatch{Operation: Add, Path: path, Content: r.addedLines()}, nil
 	}
 	if path, ok := r.pathAfter(updateMarker); ok {
 		return r.codexUpdate(path)
@@ -88,10 +90,30 @@ func (r *patchReader) codexFile() (FilePatch, error) {
 		Clip(r.lines[r.at], 0, 80), addMarker, updateMarker, deleteMarker)
 }
 
+// addedLines reads a new file. An empty line between two others is one that lacks its +.
+func (r *patchReader) addedLines() string {
+	var content strings.Builder
+	for empty := 0; !r.done(); r.at++ {
+		switch line := r.lines[r.at]; {
+		case line == "":
+			empty++
+		case line[0] == '+':
+			content.WriteString(strings.Repeat(lf, empty) + line[1:] + lf)
+			empty = 0
+		case line != "@@" || content.Len() > 0:
+			return content.String()
+		}
+	}
+	return content.String()
+}
+
 func (r *patchReader) codexUpdate(path string) (FilePatch, error) {
 	file := FilePatch{Operation: Update, Path: path}
 	if target, ok := r.pathAfter(moveMarker); ok {
 		file.Operation, file.MovePath = Move, target
+	}
+	if rest := r.lines[r.at:]; isFileHeader(rest) && strings.HasSuffix(rest[1], path) {
+		r.at += 2 // it names the file again, as a unified diff would
 	}
 	for !r.done() && !strings.HasPrefix(r.lines[r.at], "*** ") {
 		headed := strings.HasPrefix(r.lines[r.at], "@@")
@@ -114,8 +136,8 @@ func (r *patchReader) codexHunk() (hunk, error) {
 	first := r.at
 	for ; !r.done() && strings.HasPrefix(r.lines[r.at], "@@"); r.at++ {
 		if header, ok := parseHunkHeader(r.lines[r.at]); ok {
-			h.numbered, h.index = true, header.index
-		} else if anchor := strings.TrimRightFunc(strings.TrimPrefix(r.lines[r.at][2:], " "), unicode.IsSpace); anchor != "" {
+			h.numbered, h.index, h.heading = true, header.index, headingOf(r.lines[r.at])
+		} else if anchor := headingOf(r.lines[r.at]); anchor != "" {
 			h.anchors = append(h.anchors, anchor)
 		}
 	}
@@ -129,11 +151,23 @@ func (r *patchReader) codexHunk() (hunk, error) {
 	if len(h.lines) == 0 {
 		return h, malformed(first, "the hunk is empty; follow @@ with context, - and + lines")
 	}
-	if !r.done() && strings.TrimSpace(r.lines[r.at]) == eofMarker {
+	if !r.done() && isMarker(r.lines[r.at], eofMarker) {
 		h.atEnd = true
 		r.at++
 	}
 	return h, nil
+}
+
+// headingOf returns the text of an @@ line, without line numbers, dots that stand for them, or a closing @@.
+func headingOf(line string) string {
+	heading := strings.TrimRightFunc(line[len("@@"):], unicode.IsSpace)
+	if numbers, rest, closed := strings.Cut(heading, " @@"); closed && (rest == "" || numbers != "" && strings.Trim(numbers, " .,+-0123456789") == "") {
+		heading = cmp.Or(rest, numbers)
+	}
+	if _, onlyNumbers := parseHunkHeader("@@" + heading); onlyNumbers || strings.Trim(heading, " .") == "" {
+		return ""
+	}
+	return strings.TrimPrefix(heading, " ")
 }
 
 // parseHunkLine takes an empty line for blank context, since editors and models drop its space.

@@ -29,8 +29,9 @@ type FilePatch struct {
 	Path      string
 	MovePath  string
 	Content   string // of an added file
-	Mode      string // a new mode that a git diff asks for, such as 100755
-	hunks     []hunk
+	// Executable is set if a git diff gives the file a mode other than the one it would have.
+	Executable *bool
+	hunks      []hunk
 }
 
 type hunk struct {
@@ -39,6 +40,7 @@ type hunk struct {
 	atEnd   bool
 
 	// Only a unified diff says these.
+	heading                          string // what follows @@ and any numbers; it may be anything
 	numbered                         bool
 	index                            int // of the first old line
 	oldUnterminated, newUnterminated bool
@@ -65,7 +67,7 @@ func Parse(patch string) ([]FilePatch, error) {
 	lines := splitLines(strings.TrimPrefix(patch, utf8Mark))
 	for i, line := range lines {
 		switch {
-		case strings.TrimSpace(line) == beginMarker:
+		case isMarker(line, beginMarker):
 			return parseCodex(withoutEndings(lines), i)
 		case strings.HasPrefix(line, gitHeader) || isFileHeader(lines[i:]):
 			return parseUnified(lines, i)
@@ -95,7 +97,7 @@ func (p FilePatch) ForMissingFile() FilePatch {
 	if err != nil {
 		return p
 	}
-	return FilePatch{Operation: Add, Path: p.Path, Content: content, Mode: p.Mode}
+	return FilePatch{Operation: Add, Path: p.Path, Content: content, Executable: p.Executable}
 }
 
 // Expecting returns the patch with each line that it looks for passed through

@@ -47,6 +47,14 @@ func TestPatches(t *testing.T) {
 		{"wrong numbers and counts", "a\nb\nc\n", unifiedPatch("@@ -40,7 +40,1 @@\n a\n-b\n+B\n+C\n c\n"), "a\nB\nC\nc\n"},
 		{"no numbers", "a\nb\n", unifiedPatch("@@ ... @@\n-b\n+c\n"), "a\nc\n"},
 		{"no context", "a\nb\n", unifiedPatch("@@ -1,0 +2 @@\n+x\n"), "a\nx\nb\n"},
+		{"a closed @@ line", twins, codexPatch("@@ class B: @@\n-    x\n"), strings.TrimSuffix(twins, "    x\n")},
+		{"dots for numbers", "a\nb\n", codexPatch("@@ ... @@\n-a\n@@ @@\n-b\n+c\n"), "c\n"},
+		{"balanced stars", "a\n", "*** Begin Patch ***\n*** Update File: f\n-a\n*** End Patch ***", ""},
+		{"both kinds of header", "a\n", codexPatch(unifiedPatch("@@\n-a\n+b\n")), "b\n"},
+		{"a heading with no numbers is an anchor", twins, unifiedPatch("@@ class B\n-    x\n"), strings.TrimSuffix(twins, "    x\n")},
+		{"adding after a heading", "[a]\n[b]\n", unifiedPatch("@@ [a] @@\n+k=1\n"), "[a]\nk=1\n[b]\n"},
+		{"a heading that is no line", "a\nb\n", unifiedPatch("@@ -x,y +x,y @@\n-b\n"), "a\n"},
+		{"a heading that agrees with the number", twins, unifiedPatch("@@ -3 +3 @@ class A:\n-    x\n+    y\n"), strings.Replace(twins, "x", "y", 1)},
 		{"a fence and prose", "a\n", "Here:\n```diff\n" + unifiedPatch("@@ -1 +1 @@\n-a\n+b\n\n") + "```\nDone.\n", "b\n"},
 		{"a mail signature", "a\n", "Subject: x\n---\n f | 2\n\ndiff --git a/f b/f\n" + unifiedPatch("@@ -1 +1 @@\n-a\n+b\n") + "-- \n2.39.5\n", "b\n"},
 		{"lines that look like a header", "-- a\nm\nn\n", unifiedPatch("@@ -1 +1 @@\n--- a\n+++ b\n@@ -3 +3 @@\n-n\n+o\n"), "++ b\nm\no\n"},
@@ -70,6 +78,9 @@ func TestRefusedPatches(t *testing.T) {
 		{"adding after a repeated anchor", "a\nb\na\n", codexPatch("@@ a\n+x\n"), AmbiguousMatch, "line 2 and at line 4"},
 		{"two hunks for three places", "x\nx\nx\n", codexPatch("@@\n-x\n@@\n-x\n"), AmbiguousMatch, "hunk 2"},
 		{"wrong numbers settle nothing", "x\na\nx\n", unifiedPatch("@@ -2 +2 @@\n-x\n"), AmbiguousMatch, "line 1 and at line 3"},
+		{"a number above its heading settles nothing", twins, unifiedPatch("@@ -3 +3 @@ class B:\n-    x\n"), AmbiguousMatch, "line 3 and at line 6"},
+		{"adding after a heading that is no line", "a\n", unifiedPatch("@@ in main\n+x\n"), NoMatch, "@@ line"},
+		{"a link's new target", "", "diff --git a/f b/f\nindex 1..2 120000\n" + unifiedPatch("@@ -1 +1 @@\n-a\n+b\n"), InvalidPatch, "git apply"},
 		{"out of order", "a\nb\n", codexPatch("@@\n-b\n@@\n-a\n"), NoMatch, "file order"},
 		{"stale context", "size = 30\n", codexPatch("-size = 3\n"), NoMatch, "1|size = 30"},
 		{"part of two lines as an anchor", twins, codexPatch("@@ class\n-    x\n"), NoMatch, "1|class A:"},
@@ -105,6 +116,15 @@ index 0000000..1111111
 +a` + "\r" + `
 +b
 \ No newline at end of file
+diff --git i/other w/other
+new file mode 100644
+--- /dev/null
++++ w/other
+@@ -0,0 +1 @@
++prefixes
+diff --git a/run b/run
+old mode 100755
+new mode 100644
 diff --git a/empty file b/empty file
 deleted file mode 100644
 index e69de29..0000000
@@ -120,12 +140,21 @@ func TestGitHeaders(t *testing.T) {
 	got, err := Parse(gitDiff)
 	want := []FilePatch{
 		{Operation: Move, Path: "old name", MovePath: "new name"},
-		{Operation: Add, Path: "café", Content: "a\r\nb", Mode: "100755"},
+		{Operation: Add, Path: "café", Content: "a\r\nb", Executable: new(true)},
+		{Operation: Add, Path: "other", Content: "prefixes\n"},
+		{Operation: Update, Path: "run", Executable: new(false)},
 		{Operation: Delete, Path: "empty file"},
 		{Operation: Update, Path: "a.txt"},
 	}
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(FilePatch{})); diff != "" || err != nil {
 		t.Error(err, diff)
+	}
+}
+
+func TestNewFileWithSlips(t *testing.T) {
+	files, err := Parse(beginMarker + "\n*** Add File: f\n@@\n+a\n\n+b\n\n*** End of File\n" + endMarker)
+	if err != nil || files[0].Content != "a\n\nb\n" {
+		t.Errorf("got %+v, %v", files, err)
 	}
 }
 

@@ -35,6 +35,7 @@ func (s *seeker) placeAll(hunks []hunk) ([]placement, error) {
 	placements := make([]placement, len(hunks))
 	cursor := 0
 	for i, h := range hunks {
+		h = s.heedHeading(h, cursor)
 		at, missing := s.placeFrom(h, cursor)
 		if missing != nil {
 			return nil, fmt.Errorf("hunk %d: %w", i+1, s.notFound(h, missing, cursor))
@@ -46,6 +47,25 @@ func (s *seeker) placeAll(hunks []hunk) ([]placement, error) {
 		}
 	}
 	return placements, nil
+}
+
+// heedHeading makes a hunk's heading its anchor if it has no line number, and
+// drops a number that lies above the heading.
+func (s *seeker) heedHeading(h hunk, cursor int) hunk {
+	heading, old := []string{h.heading}, h.side('+')
+	switch {
+	case h.heading == "":
+	case h.numbered:
+		line, found := s.find(heading, 0, len(s.lines), ignoringIndentation)
+		h.numbered = !found || len(old) == 0 || line < h.index+len(old)
+	default:
+		anchored := h
+		anchored.anchors = heading
+		if _, missing := s.placeFrom(anchored, cursor); missing == nil || len(old) == 0 {
+			return anchored
+		}
+	}
+	return h
 }
 
 // onlyAppends reports whether the hunk adds to the end of the file for want of
@@ -114,8 +134,8 @@ func (s *seeker) notFound(h hunk, missing []string, cursor int) error {
 		if h.atEnd && start >= cursor {
 			return fault.New(NoMatch, "it is marked as ending the file, but its lines are at line %d of %d; remove the mark", start+1, len(s.lines))
 		}
-		return fault.New(NoMatch, "%q is at line %d, but must come after the hunk's @@ line and the hunk before it; "+
-			"put hunks in file order, with no overlap", Clip(missing[0], 0, 80), start+1)
+		return fault.New(NoMatch, "it starts at line %d, but must come after its @@ line and the hunk before it; "+
+			"put hunks in file order, and join those that share lines", start+1)
 	}
 	if len(missing) == 1 && len(h.anchors) > 0 && missing[0] == h.anchors[len(h.anchors)-1] {
 		return fault.New(NoMatch, "its @@ line is neither a line of the file nor part of just one. %s", describeClosest(s.lines, missing))

@@ -67,6 +67,9 @@ func newSeeker(lines []string, hunks []hunk) *seeker {
 	s := &seeker{lines: lines}
 	for _, h := range hunks {
 		s.mentioned = append(append(s.mentioned, h.anchors...), h.side('+')...)
+		if h.heading != "" {
+			s.mentioned = append(s.mentioned, h.heading)
+		}
 	}
 	s.budget = 1<<24 + 64*(len(lines)+len(s.mentioned))
 	return s

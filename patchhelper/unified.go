@@ -1,14 +1,8 @@
 package patchhelper
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
-)
-
-const (
-	gitHeader = "diff --git "
-	noFile    = "/dev/null"
 )
 
 // unifiedReader reads diffs as models write them: the counts in a hunk's
@@ -54,15 +48,7 @@ func (r *unifiedReader) file() (FilePatch, error) {
 		}
 	}
 	if isFileHeader(r.lines[r.at:]) {
-		named := FilePatch{Operation: Update}
-		named.name(headerPath(r.lines[r.at][4:]), headerPath(r.lines[r.at+1][4:]))
-		// After a git header that needs no hunks, these lines may begin the next file.
-		if file.Path == "" || file.Operation == Update && file.Mode == "" || named.Path == cmp.Or(file.MovePath, file.Path) {
-			if r.at += 2; file.Operation == Update {
-				file.Operation, file.Path = named.Operation, named.Path
-			}
-			file.Path = cmp.Or(file.Path, named.Path)
-		}
+		r.fileHeader(&file, r.lines[first])
 	}
 	firstHunk := r.at
 	for !r.done() && strings.HasPrefix(r.lines[r.at], "@@") {
@@ -75,70 +61,13 @@ func (r *unifiedReader) file() (FilePatch, error) {
 	switch {
 	case file.Path == "" || file.Path == noFile || file.Operation == Move && file.MovePath == "":
 		return file, malformed(first, "the header names no file; use --- a/path and +++ b/path")
-	case file.Operation == Update && !file.HasHunks() && file.Mode == "":
+	case file.Operation == Update && !file.HasHunks() && file.Executable == nil:
 		return file, malformed(first, "the diff of %s has no hunk; follow +++ with a line that starts with @@", file.Path)
 	case file.Operation == Add:
 		return r.addition(file, firstHunk)
 	}
 	file.dropByteOrderMark()
 	return file, nil
-}
-
-// gitHeaders reads "diff --git" and the lines that qualify it.
-func (r *unifiedReader) gitHeaders(file *FilePatch) error {
-	names := r.lines[r.at][len(gitHeader):]
-	if middle := len(names) / 2; middle > 0 && names[middle] == ' ' { // the same name twice
-		file.name(headerPath(names[:middle]), headerPath(names[middle+1:]))
-	}
-	for r.at++; !r.done(); r.at++ {
-		words := append(strings.SplitN(r.lines[r.at], " ", 3), "", "")
-		switch kind, value := words[0]+" "+words[1], words[2]; {
-		case kind == "rename from":
-			file.Operation, file.Path = Move, headerPath(value)
-		case kind == "rename to":
-			file.Operation, file.MovePath = Move, headerPath(value)
-		case kind == "new file" && strings.HasPrefix(value, "mode 100"):
-			if file.Operation = Add; value != "mode 100644" {
-				file.Mode = strings.TrimPrefix(value, "mode ")
-			}
-		case kind == "deleted file" && strings.HasPrefix(value, "mode 100"):
-			file.Operation = Delete
-		case kind == "new mode":
-			file.Mode = value
-		case kind == "new file", kind == "deleted file", kind == "GIT binary", words[0] == "copy", words[0] == "Binary":
-			return malformed(r.at, "binary files, links, submodules and copies cannot be patched; run git apply in a command")
-		case kind != "old mode" && words[0] != "index" && words[1] != "index":
-			return nil
-		}
-	}
-	return nil
-}
-
-// headerPath drops a timestamp and git's quoting.
-func headerPath(field string) string {
-	field, _, _ = strings.Cut(field, "\t")
-	field = strings.TrimSpace(field)
-	if unquoted, err := strconv.Unquote(field); err == nil && field[0] == '"' {
-		return unquoted
-	}
-	return field
-}
-
-func (p *FilePatch) name(oldPath, newPath string) {
-	oldTop, oldRest, _ := strings.Cut(oldPath, "/")
-	newTop, newRest, _ := strings.Cut(newPath, "/")
-	if oldRest == newRest && oldRest != "" && oldTop != newTop { // two copies of one tree, whatever their names
-		oldPath, newPath = oldRest, newRest
-	} else if (oldPath == noFile || strings.HasPrefix(oldPath, "a/")) && (newPath == noFile || strings.HasPrefix(newPath, "b/")) {
-		oldPath, newPath = strings.TrimPrefix(oldPath, "a/"), strings.TrimPrefix(newPath, "b/")
-	}
-	p.Path = newPath
-	switch noFile {
-	case oldPath:
-		p.Operation = Add
-	case newPath:
-		p.Operation, p.Path = Delete, oldPath
-	}
 }
 
 // hunkHeader is what "@@ -3,2 +3,4 @@" says.
@@ -171,7 +100,7 @@ func parseRange(field, sign string) (start, count int, ok bool) {
 func (r *unifiedReader) hunk() (hunk, error) {
 	first := r.at
 	left, numbered := parseHunkHeader(r.lines[r.at])
-	h := hunk{numbered: numbered, index: left.index}
+	h := hunk{numbered: numbered, index: left.index, heading: headingOf(r.lines[r.at])}
 	kept := 0 // lines but for empty ones that trail the counted ones
 	for r.at++; !r.done() && !r.endsHunk(left); r.at++ {
 		text := r.lines[r.at]

@@ -111,6 +111,7 @@ func TestPatchIsAllOrNothing(t *testing.T) {
 		"*** Update File: run.sh\n-z\n":                     "NO_MATCH",
 		"*** Update File: run.sh\nx\n":                      "INVALID_PATCH",
 		"*** Delete File: absent\n":                         "NOT_FOUND",
+		"*** Add File: folder/\n":                           "NOT_A_FILE",
 		"*** Add File: ../outside\n+x\n":                    "OUTSIDE_WORKSPACE",
 		"*** Add File: deep/new.txt/inner\n+x\n":            "NOT_A_DIRECTORY",
 		strings.Repeat("*** Delete File: a.txt\n", 49):      "LIMIT_REACHED",
@@ -141,11 +142,16 @@ func TestPatchIsAllOrNothing(t *testing.T) {
 
 func TestPatchTakesGitsOwnDiff(t *testing.T) {
 	site, client := editingSite(t)
-	site.Shell(`mkdir app; cd app; seq 40 > long; seq 50 90 > 'old name'; printf 'a\r\nb' > dos; echo x > gone; printf '\357\273\277x\n' > bom`)
+	site.Shell(`mkdir app; cd app; seq 40 > long; seq 50 90 > 'old name'; printf 'a\r\nb' > dos; echo x > gone; printf '\357\273\277x\n' > bom; echo x | tee run > plain; chmod +x plain`)
 	site.InitGit()
 	diff := site.Shell(`cd app; sed -i 's/^3$/three/; /^30$/d' long; git mv 'old name' café; echo 91 >> café; printf 'a\r\nc\r\n' > dos
-		rm gone; printf 'new\r\n' > new; : > empty; sed -i s/x/y/ bom; git add -A; git diff --cached --relative`)
+		chmod +x run long; chmod -x plain; echo x > script; chmod +x script; rm gone; printf 'new\r\n' > new; : > empty; sed -i s/x/y/ bom; git add -A; git diff --cached --relative`)
 	want := site.Shell("git write-tree; git reset -q --hard")
+	defer func() {
+		if client.Must("history_undo", nil); site.Shell("git add -A; git status --short") != "" {
+			t.Errorf("undo left\n%s", site.Shell("git diff --cached"))
+		}
+	}()
 	client.Must("fs_applyPatch", harness.Args{"patch": diff, "cwd": "app"})
 	if got := site.Shell("git add -A; git write-tree"); got != want {
 		t.Errorf("the tree differs after\n%s\nwhich gave\n%s", diff, site.Shell("git diff --cached"))
@@ -177,6 +183,48 @@ func TestEditsSeeOnlyPlaceholders(t *testing.T) {
 	}
 	if got := site.Read("app.conf"); got != "token = "+editingToken+"\nport = 4\n" {
 		t.Errorf("the file holds %q", got)
+	}
+}
+
+func TestPatchMayQuotePartOfAKey(t *testing.T) {
+	site, client := editingSite(t)
+	body := strings.Repeat("aB3d", 16) + "\n"
+	key := "-----BEGIN " + "PRIVATE KEY-----\n" + body + "-----END " + "PRIVATE KEY-----\n"
+	site.Write("fixture", key+"n=1\n")
+	client.Must("fs_applyPatch", editingPatch("*** Update File: fixture\n "+body+" -----END "+"PRIVATE KEY-----\n-n=1\n+n=2\n"))
+	if got := site.Read("fixture"); got != key+"n=2\n" {
+		t.Errorf("the file holds %q", got)
+	}
+}
+
+func TestEditingOnAnotherMachine(t *testing.T) {
+	far := harness.BehindSSH(t)
+	far.Write(".gitignore", "out/*\n")
+	far.Write("run", "echo one\r\n")
+	far.InitGit()
+	far.Write("out/log", "two\n")
+	var picture bytes.Buffer
+	if err := png.Encode(&picture, image.NewGray(image.Rect(0, 0, 3, 2))); err != nil {
+		t.Fatal(err)
+	}
+	far.Write("out/a.png", picture.String())
+	_, client := machinesConnect(t, far)
+	b := suiteBed{t, far.Site, client}
+
+	b.Must("fs_applyPatch", harness.Args{"patch": "diff --git a/run b/run\nold mode 100644\nnew mode 100755\n--- a/run\n+++ b/run\n@@ -1 +1 @@\n-echo one\n+echo two\n"})
+	b.Must("fs_applyPatch", editingPatch("*** Update File: run\n*** Move to: bin/run\n"))
+	b.holds("bin/run", "echo two\r\n")
+	far.Shell("test -x bin/run")
+	b.has(b.Must("view_image", harness.Args{"path": "out/a.png"}), harness.Args{"width": 3})
+	for _, c := range []struct{ args, want harness.Args }{
+		{harness.Args{"mode": "overview"}, harness.Args{"fileCount": 2, "changedFileCount": 2}},
+		{harness.Args{"mode": "tree"}, harness.Args{"total": 4, "entries.3.path": "bin/run"}},
+		{harness.Args{"mode": "search", "query": "two"}, harness.Args{"total": 1, "matches.0.text": "echo two"}},
+		{harness.Args{"mode": "search", "query": "two", "path": "out"}, harness.Args{"matches.0.path": "out/log"}},
+		{harness.Args{"mode": "changes", "includeDiff": true}, harness.Args{"changes.0.deleted": 1, "changes.1.added": 1}},
+		{harness.Args{"mode": "scan"}, harness.Args{"total": 0}},
+	} {
+		b.has(b.Must("repo_query", c.args), c.want)
 	}
 }
 

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"strings"
 
@@ -28,6 +30,19 @@ type draft struct {
 func openDraft(workspace *gate.Workspace, file *gate.File, encodingName string) (draft, error) {
 	text, encoding, err := patchhelper.Open(file.New, encodingName)
 	return draft{workspace, file, encoding, text, workspace.Masker().Mask(text, file.Path.String())}, err
+}
+
+// show returns a function that gives a line as the draft has it, since a model may
+// know a secret that it wrote itself. A line alone may look more or less secret than it does in place.
+func (d draft) show() func(line string) string {
+	shown, rest := map[string]string{}, d.text
+	for plain := range bytes.SplitSeq(d.unmasked, []byte("\n")) {
+		var masked []byte
+		if masked, rest, _ = bytes.Cut(rest, []byte("\n")); !bytes.Equal(plain, masked) {
+			shown[strings.TrimSuffix(string(plain), "\r")] = strings.TrimSuffix(string(masked), "\r")
+		}
+	}
+	return func(line string) string { return cmp.Or(shown[line], line) }
 }
 
 // encode returns the bytes of a file that holds the changed text, with its secrets back in place.

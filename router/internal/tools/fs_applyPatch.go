@@ -45,7 +45,7 @@ func fsApplyPatch() *toolkit.Tool {
 		Title:       "Apply a patch",
 		Description: "Applies a unified diff or a `*** Begin Patch` patch to many files, all or nothing.",
 	}, func(ctx context.Context, call *toolkit.Call, in applyPatchInput) (applyPatchOutput, error) {
-		p := patcher{applyPatchInput: in}
+		p := patcher{applyPatchInput: in, modes: map[*gate.File]bool{}}
 		err := p.run(ctx, call)
 		partial := fault.Is(err, gate.PartlyApplied)
 		if err != nil && !partial {
@@ -64,6 +64,7 @@ type patcher struct {
 	workspace *gate.Workspace
 	changes   []patchChange
 	notes     []string
+	modes     map[*gate.File]bool // whether each is to be executable
 }
 
 func (p *patcher) run(ctx context.Context, call *toolkit.Call) error {
@@ -72,31 +73,45 @@ func (p *patcher) run(ctx context.Context, call *toolkit.Call) error {
 		return err
 	}
 	if len(parts) > p.MaxFiles {
-		return fault.New(fault.LimitReached, "the patch has %d files and maxFiles is %d; raise it or split the patch", len(parts), p.MaxFiles)
+		return fault.New(fault.LimitReached, "the patch has %d files and maxFiles is %d; split the patch, or raise it to at most 500", len(parts), p.MaxFiles)
 	}
 	paths, err := p.locate(ctx, call, parts)
 	if err != nil {
 		return err
 	}
-	return p.workspace.Change(ctx, paths, func(files []*gate.File) error {
-		rest := files
-		for _, part := range parts {
-			source, target := rest[0], rest[0]
-			if rest = rest[1:]; part.Operation == patchhelper.Move {
-				target, rest = rest[0], rest[1:]
-			}
-			if err := p.apply(ctx, part, source, target); err != nil {
-				return fmt.Errorf("%s: %w", part.Path, err)
-			}
-		}
-		err := refuseCaseTwins(files)
-		if p.DryRun {
-			for _, file := range files {
-				file.Exists, file.New = file.Existed, file.Old
-			}
-		}
+	if err := p.workspace.Change(ctx, paths, func(files []*gate.File) error { return p.applyAll(ctx, parts, files) }); err != nil {
 		return err
-	})
+	}
+	for file, executable := range p.modes {
+		if !file.Exists || p.DryRun {
+			continue
+		}
+		if err := p.workspace.SetExecutable(ctx, file.Path, executable); err != nil {
+			p.notes = append(p.notes, fmt.Sprintf("%s: the mode was not set: %v", file.Path.Rel(), err))
+		}
+	}
+	return nil
+}
+
+// applyAll takes files in the order that locate gives their paths.
+func (p *patcher) applyAll(ctx context.Context, parts []patchhelper.FilePatch, files []*gate.File) error {
+	rest := files
+	for _, part := range parts {
+		source, target := rest[0], rest[0]
+		if rest = rest[1:]; part.Operation == patchhelper.Move {
+			target, rest = rest[0], rest[1:]
+		}
+		if err := p.apply(ctx, part, source, target); err != nil {
+			return fmt.Errorf("%s: %w", part.Path, err)
+		}
+	}
+	err := refuseCaseTwins(files)
+	if p.DryRun {
+		for _, file := range files {
+			file.Exists, file.New = file.Existed, file.Old
+		}
+	}
+	return err
 }
 
 // locate chooses the workspace, and returns each part's path followed by the one it moves to, if any.
@@ -124,6 +139,9 @@ func (p *patcher) apply(ctx context.Context, part patchhelper.FilePatch, source,
 	if !source.Exists {
 		part = part.ForMissingFile()
 	}
+	if namesAFolder(p.workspace, part.Path) || namesAFolder(p.workspace, part.MovePath) {
+		return fault.New(fault.NotAFile, "a patch names files, not folders; give the file's full path, and its folders are made")
+	}
 	change := patchChange{Operation: part.Operation, Path: source.Path.Rel()}
 	if part.Operation != patchhelper.Add {
 		if err := mustExist(ctx, p.workspace, source); err != nil {
@@ -148,8 +166,8 @@ func (p *patcher) apply(ctx context.Context, part patchhelper.FilePatch, source,
 			target.MovedFrom = source
 		}
 	}
-	if part.Mode != "" {
-		p.notes = append(p.notes, fmt.Sprintf("%s: mode %s was not set; run chmod", part.Path, part.Mode))
+	if part.Executable != nil {
+		p.modes[target] = *part.Executable
 	}
 	added, removed := part.Lines()
 	target.Added, target.Removed = target.Added+added, target.Removed+removed
@@ -173,7 +191,7 @@ func (p *patcher) contentAfter(ctx context.Context, part patchhelper.FilePatch, 
 	if err != nil {
 		return nil, err
 	}
-	text, notes, err := part.Expecting(p.workspace.Masker().MaskString).Apply(string(d.text))
+	text, notes, err := part.Expecting(d.show()).Apply(string(d.text))
 	if err != nil {
 		return nil, err
 	}
