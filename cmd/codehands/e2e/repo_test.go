@@ -83,6 +83,57 @@ func TestSearchSkipsWhatIsIgnoredAndSaysSo(t *testing.T) {
 	}
 }
 
+func TestAnIgnoredFolderIsReachedByName(t *testing.T) {
+	for _, inGit := range []bool{false, true} {
+		site, client := editingSite(t)
+		site.Write(".gitignore", "build/*\n!build/.keep\nlogs/\n*.log\n/dist/**\n!README.md\n")
+		site.Write("app/.ignore", "/cache\n")
+		if inGit {
+			site.InitGit()
+		}
+		site.Shell("mkdir -p build dist src/inner; touch build/.keep dist/README.md")
+		site.Write("own/.gitignore", "*\n")
+		for folder, want := range map[string]int{"build": 1, "logs/old": 1, "dist": 1, "app/cache": 1, "own": 1, "src": 0} {
+			site.Write(folder+"/a.log", "needle\n")
+			if found := repoAsk(client, "search", harness.Args{"query": "needle", "path": folder}); found.Total != want {
+				t.Errorf("%s, in git %v: %+v", folder, inGit, found)
+			}
+		}
+		if overview := repoAsk(client, "overview", harness.Args{"path": "logs"}); overview.FileCount != 1 {
+			t.Errorf("in git %v: %+v", inGit, overview)
+		}
+	}
+}
+
+func TestRepeatedQueriesSeeWhatTheOwnerChanged(t *testing.T) {
+	site, client := editingSite(t)
+	site.Write(".gitignore", "*.log\n")
+	site.Write("src/a", "needle\n")
+	site.InitGit()
+	site.Shell("git commit -q --allow-empty -m second; git rev-parse HEAD > .git/shallow")
+	client.Must("process_run", harness.Args{"command": "true"}) // every folder is watched after this
+	for _, c := range []struct {
+		change, skipped string
+		files, commits  int
+	}{
+		{"true", "", 2, 1},
+		{"rm .git/shallow; touch src/b.log", "src/b.log", 2, 2},
+		{"echo b.log > .git/info/exclude; echo a > .gitignore", "src/a, src/b.log", 2, 2},
+		{": > .git/info/exclude; git rm -q --cached src/a", "src/a", 2, 2},
+		{"mkdir -p src/new/deep", "src/a", 2, 2},
+		{"touch src/new/deep/a", "src/a, src/new/deep/a", 2, 2},
+	} {
+		site.Shell(c.change)
+		hint := strings.Join(repoAsk(client, "search", harness.Args{"query": "needle"}).Hints, "")
+		if named, _, _ := strings.Cut(strings.TrimPrefix(hint, "Skipped as ignored: "), ". "); named != c.skipped {
+			t.Errorf("after %s: %q", c.change, hint)
+		}
+		if overview := repoAsk(client, "overview", nil); overview.FileCount != c.files || len(overview.RecentCommits) != c.commits {
+			t.Errorf("after %s: %+v", c.change, overview)
+		}
+	}
+}
+
 func TestSearchOptions(t *testing.T) {
 	site, client := editingSite(t)
 	site.Write("a.go", "one\nfunc Run() {\n\trun(1)\n}\n")

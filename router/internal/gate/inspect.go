@@ -26,13 +26,7 @@ type Inspection struct {
 	Env     policy.Env
 	// Stderr, if set, gets all of it, under the same rules as the standard output.
 	Stderr io.Writer
-	// Trickles says that the output comes in many small writes. Each would be a
-	// message through two exec-servers, so they are gathered into blocks first.
-	Trickles bool
 }
-
-// inBlocks runs its arguments through dd and keeps their exit code.
-const inBlocks = `exec 4>&1; exit $({ { "$@"; echo $? >&3; } | dd ibs=65536 obs=32768 >&4 2>/dev/null; } 3>&1)`
 
 // Exit is how an inspection ended.
 type Exit struct {
@@ -53,11 +47,7 @@ func (w *Workspace) Inspect(ctx context.Context, inspection Inspection, stdout i
 	if inspection.Program == Ripgrep {
 		program = l.Info.Ripgrep()
 	}
-	argv := append([]string{program}, inspection.Args...)
-	if inspection.Trickles && w.System() != policy.Windows {
-		argv = append([]string{"/bin/sh", "-c", inBlocks, "sh"}, argv...)
-	}
-	command := l.ownCommand(inspection.Dir.String(), argv...)
+	command := l.ownCommand(inspection.Dir.String(), append([]string{program}, inspection.Args...)...)
 	command.Env = command.Env.With(policy.Env{"GIT_OPTIONAL_LOCKS": "0"}, inspection.Env)
 	output, err := l.PipeBoth(ctx, command, stdout, inspection.Stderr)
 	return Exit{output.ExitCode, string(output.Stderr)}, err

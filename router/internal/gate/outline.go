@@ -30,5 +30,16 @@ func (w *Workspace) holdsPrivateFolder() bool {
 	return false
 }
 
-// ChangeCount grows with every write and command in the workspace.
-func (w *Workspace) ChangeCount() int64 { return int64(w.site.changes.Load()) }
+// Revision returns a number that grows with every write and command in the workspace, and with
+// whatever the owner or a job changes outside ignored folders. known is false where that is not watched.
+func (w *Workspace) Revision(ctx context.Context) (revision uint64, known bool) {
+	if w.ReadOnly() {
+		return 0, false
+	}
+	h, err := w.history(ctx)
+	if err != nil {
+		return 0, false
+	}
+	revision, known = h.Revision()
+	return revision + uint64(w.site.changes.Load()), known
+}

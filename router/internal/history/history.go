@@ -151,6 +151,22 @@ func (h *History) LastStep() int {
 	return h.log.lastStep
 }
 
+// Revision returns a number that stays the same for as long as nothing changes
+// outside ignored folders. It never waits, and known is false if it cannot tell.
+func (h *History) Revision() (revision uint64, known bool) {
+	select {
+	case h.turn <- struct{}{}:
+		defer func() { <-h.turn }()
+	default:
+		return 0, false // a scan may not have reached every folder yet
+	}
+	watcher, watches := h.tree.(Watcher)
+	if !watches || h.rescan {
+		return 0, false
+	}
+	return watcher.Revision()
+}
+
 func (h *History) takeTurn(ctx context.Context) error {
 	select {
 	case h.turn <- struct{}{}:

@@ -43,6 +43,9 @@ func (l *Local) Close() error { return l.watch.close() }
 // Changed implements Watcher.
 func (l *Local) Changed() ([]string, bool) { return l.watch.changed() }
 
+// Revision implements Watcher.
+func (l *Local) Revision() (uint64, bool) { return l.watch.revision() }
+
 // Stat implements Tree.
 func (l *Local) Stat(_ context.Context, paths []string) ([]Info, error) {
 	at := &cursor{tree: l}

@@ -29,6 +29,8 @@ type Watcher interface {
 	// Changed returns the paths touched since the last call. When it cannot
 	// be sure of them, known is false and everything must be looked at.
 	Changed() (paths []string, known bool)
+	// Revision returns a number that grows with every change, if none can go unseen.
+	Revision() (revision uint64, known bool)
 }
 
 // Kind is what a path holds. Pipes, sockets and devices count as Absent.

@@ -17,6 +17,8 @@ const (
 	// maxLinked is how many files with several names are looked at every time.
 	// A write through one name raises no event for the others.
 	maxLinked = 64
+	// maxTouched is how many paths are remembered between scans. Past it, all are looked at.
+	maxTouched = 1 << 16
 )
 
 // watcher uses inotify directly, because fsnotify delivers events through a
@@ -28,14 +30,19 @@ type watcher struct {
 	fd      int // -1 once watching has proved impossible
 	folders map[int32]string
 	linked  map[string]bool
-	missed  bool
 	buffer  []byte
 	watched status
+	events  uint64
+
+	// What has happened since changed was last called.
+	touched   map[string]bool
+	missed    bool
+	newFolder bool // nothing in it is watched yet
 }
 
 func newWatcher(root string) *watcher {
 	fd, _ := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC) // -1 past the user's limit
-	return &watcher{root: root, fd: fd, folders: map[int32]string{}, linked: map[string]bool{}}
+	return &watcher{root: root, fd: fd, folders: map[int32]string{}, linked: map[string]bool{}, touched: map[string]bool{}}
 }
 
 func (w *watcher) add(path string, folder handle) {
@@ -76,42 +83,57 @@ func (w *watcher) addLinked(path string) {
 func (w *watcher) changed() ([]string, bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	known := w.drain()
+	maps.Copy(w.touched, w.linked)
+	paths := slices.Collect(maps.Keys(w.touched))
+	w.touched, w.missed, w.newFolder = map[string]bool{}, false, false
+	return paths, known
+}
+
+func (w *watcher) revision() (uint64, bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	known := w.drain()
+	return w.events, known && !w.newFolder
+}
+
+// drain notes the waiting events, and reports whether they tell of every change.
+func (w *watcher) drain() bool {
 	if w.fd < 0 {
-		return nil, false
+		return false
 	}
 	if w.buffer == nil {
 		w.buffer = make([]byte, 16<<10)
 	}
-	touched := maps.Clone(w.linked)
 	for {
 		n, err := unix.Read(w.fd, w.buffer)
 		if err != nil {
 			w.missed = w.missed || !errors.Is(err, unix.EAGAIN)
 			break
 		}
-		w.note(w.buffer[:n], touched)
+		w.note(w.buffer[:n])
 	}
 	root, err := handle{unix.AT_FDCWD}.stat(w.root)
-	known := !w.missed && err == nil && root.identity == w.watched.identity
-	w.missed = false
-	return slices.Collect(maps.Keys(touched)), known
+	return !w.missed && err == nil && root.identity == w.watched.identity
 }
 
-func (w *watcher) note(events []byte, touched map[string]bool) {
+func (w *watcher) note(events []byte) {
 	for len(events) >= unix.SizeofInotifyEvent {
 		id, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
 		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
 		name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
 		events = events[end:]
 		folder, watched := w.folders[id]
+		w.events++
+		w.newFolder = w.newFolder || mask&unix.IN_ISDIR != 0
 		switch {
-		case mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0:
+		case mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 || len(w.touched) == maxTouched:
 			w.missed = true
 		case mask&unix.IN_IGNORED != 0:
 			delete(w.folders, id)
 			w.missed = w.missed || folder == "."
 		case watched && len(name) > 0:
-			touched[join(folder, string(name))] = true
+			w.touched[join(folder, string(name))] = true
 		}
 	}
 }

@@ -11,3 +11,4 @@ func (*watcher) add(string, handle)        {}
 func (*watcher) addLinked(string)          {}
 func (*watcher) changed() ([]string, bool) { return nil, false }
 func (*watcher) close() error              { return nil }
+func (*watcher) revision() (uint64, bool)  { return 0, false }

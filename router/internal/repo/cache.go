@@ -6,8 +6,7 @@ import "sync"
 // cost a process. Matches and status are never cached. The zero value is ready to use.
 type Cache struct {
 	skipNotes memo[skipKey, string]
-	counts    memo[indexKey, int]
-	logs      memo[place, []Commit]
+	indexes   memo[indexKey, indexed]
 }
 
 // place names a folder of a workspace.

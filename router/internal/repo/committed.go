@@ -23,26 +23,32 @@ type Commit struct {
 	Subject string `json:"subject"`
 }
 
-// indexKey changes whenever git writes the index, which it does by replacing the file.
+// indexKey changes whenever git writes the index or deepens a shallow clone, which it does by replacing a file.
 type indexKey struct {
 	place
-	file gate.Metadata
+	index, shallow gate.Metadata
 }
 
-func (g *git) indexedFiles(ctx context.Context) (int, error) {
-	index, err := g.Workspace.StatEntries(ctx, g.dir, []gate.Entry{{Name: ".git/index"}})
+// indexed is what an overview says that status does not. Its commits are not masked.
+type indexed struct {
+	key     indexKey
+	files   int
+	commits []Commit
+}
+
+func (g *git) readIndex(ctx context.Context) (indexed, error) {
+	files, err := g.Workspace.StatEntries(ctx, g.dir, []gate.Entry{{Name: ".git/index"}, {Name: ".git/shallow"}})
 	if err != nil {
-		return 0, err
+		return indexed{}, err
 	}
-	key := indexKey{g.place(), index[0]}
-	if count, known := g.Cache.counts.get(key); known {
-		return count, nil
+	found := indexed{key: indexKey{g.place(), files[0], files[1]}}
+	if cached, known := g.Cache.indexes.get(found.key); known && found.key.index.IsFile {
+		return cached, nil
 	}
-	count, err := g.countIndexed(ctx)
-	if err == nil && key.file.IsFile {
-		g.Cache.counts.put(key, count)
+	if found.files, err = g.countIndexed(ctx); err == nil {
+		found.commits = g.log(ctx)
 	}
-	return count, err
+	return found, err
 }
 
 // countIndexed counts the files at the index's stage 0, which is all but those with conflicts.
@@ -70,10 +76,15 @@ func (g *git) log(ctx context.Context) (commits []Commit) {
 		if fields := strings.SplitN(string(record), " ", 3); len(fields) == 3 {
 			commits = append(commits, Commit{fields[0], fields[1], fields[2]})
 		}
-	}), "log", "-z", "--max-count="+strconv.Itoa(recentCommits), "--no-mailmap", "--date=short", "--format=%h %ad %s")
-	masker := g.Workspace.Masker()
-	for i, commit := range commits {
-		commits[i].Subject = patchhelper.Clip(masker.MaskString(commit.Subject), 0, maxSubjectBytes)
-	}
+	}), "--no-replace-objects", "log", "-z", "--max-count="+strconv.Itoa(recentCommits), "--no-mailmap", "--date=short", "--format=%h %ad %s")
 	return commits
+}
+
+func (g *git) masked(commits []Commit) (shown []Commit) {
+	masker := g.Workspace.Masker()
+	for _, commit := range commits {
+		commit.Subject = patchhelper.Clip(masker.MaskString(commit.Subject), 0, maxSubjectBytes)
+		shown = append(shown, commit)
+	}
+	return shown
 }

@@ -24,8 +24,10 @@ type glob struct {
 func parseGlob(text string) (glob, error) {
 	var g glob
 	text, g.negated = strings.CutPrefix(text, "!")
-	if strings.HasSuffix(text, "/") {
+	if folder, isFolder := strings.CutSuffix(text, "/"); isFolder && strings.Contains(folder, "/") {
 		text += "**"
+	} else if isFolder {
+		text = "**/" + text + "**"
 	}
 	g.anyDepth = !strings.Contains(text, "/")
 	g.pattern = strings.TrimPrefix(strings.TrimPrefix(text, "./"), "/")
@@ -43,15 +45,25 @@ func parseGlob(text string) (glob, error) {
 }
 
 // matches takes a pattern with a slash as relative to the workspace or to dir.
+// A negated one that names a folder leaves out all that is in it.
 func (g glob) matches(dir, rel string) bool {
-	switch {
-	case g.pattern == "":
-		return true
-	case g.anyDepth:
-		return doublestar.MatchUnvalidated(g.pattern, path.Base(rel)) != g.negated
+	if !g.negated {
+		return g.pattern == "" || g.names(dir, rel)
+	}
+	for ; rel != "." && rel != "/"; rel = path.Dir(rel) {
+		if g.names(dir, rel) {
+			return false
+		}
+	}
+	return true
+}
+
+func (g glob) names(dir, rel string) bool {
+	if g.anyDepth {
+		return doublestar.MatchUnvalidated(g.pattern, path.Base(rel))
 	}
 	inner, nested := strings.CutPrefix(rel, dir+"/")
-	return (doublestar.MatchUnvalidated(g.pattern, rel) || nested && doublestar.MatchUnvalidated(g.pattern, inner)) != g.negated
+	return doublestar.MatchUnvalidated(g.pattern, rel) || nested && doublestar.MatchUnvalidated(g.pattern, inner)
 }
 
 // flags spare rg the files whose names cannot match. They use a file type,

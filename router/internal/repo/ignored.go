@@ -80,29 +80,62 @@ func (q Query) reachingIn(ctx context.Context) (Query, error) {
 	if q.IncludeIgnored = !q.Metadata.IsDirectory || inDependencyFolder(q.Path.Rel()); q.IncludeIgnored {
 		return q, nil
 	}
-	// Asking about a name inside covers both "build/" and "build/*".
-	inspection := gitInspection(q.Path, nil, "check-ignore", "--quiet", "--no-index", "any-file")
-	exit, err := q.Workspace.Inspect(ctx, inspection, io.Discard)
-	q.IncludeIgnored = err == nil && exit.Code == 0
-	return q, ctx.Err()
+	r, err := newRipgrep(ctx, q)
+	if err != nil {
+		return q, err
+	}
+	q.IncludeIgnored, err = r.ignoresOwnFolder(ctx)
+	return q, err
 }
 
-// skipped reads rg's debug log, the only place where it says what it ignores.
+// ignoresOwnFolder reports whether a rule names the query's folder or one above it,
+// or hides what is in it: by a wildcard, or all but the likes of .gitkeep.
+func (r *ripgrep) ignoresOwnFolder(ctx context.Context) (bool, error) {
+	rel := r.Path.Rel()
+	way := []string{rel} // rg judges only the names that it comes across
+	for folder := rel; folder != "."; way = append(way, folder) {
+		folder = path.Dir(folder)
+	}
+	named, children := false, map[string]bool{}
+	err := r.visitIgnored(ctx, 1, way, func(ignored string, logLine []byte) {
+		if path.Dir(ignored) == rel {
+			children[path.Base(ignored)] = true
+			named = named || bytes.Contains(logLine, []byte(`/*", is_`)) || bytes.Contains(logLine, []byte(`/**", is_`))
+		}
+		named = named || slices.Contains(way, ignored)
+	})
+	if err != nil || named || len(children) == 0 {
+		return named, err
+	}
+	_, entries, err := r.Workspace.List(ctx, r.Path.String())
+	return !slices.ContainsFunc(entries, func(e gate.Entry) bool { return !children[e.Name] && (e.IsDirectory || e.Name[0] != '.') }), err
+}
+
 func (r *ripgrep) skipped(ctx context.Context, maxDepth int) (Skipped, error) {
+	skipped := Skipped{map[string]bool{}}
+	err := r.visitIgnored(ctx, maxDepth, nil, func(rel string, _ []byte) {
+		if path.Base(rel) != ".git" && len(skipped.paths) < maxSkipped && !r.Workspace.Hides(rel) {
+			skipped.paths[rel] = true
+		}
+	})
+	return skipped, err
+}
+
+// visitIgnored reads rg's debug log, the only place where it says what it ignores and by which rule.
+func (r *ripgrep) visitIgnored(ctx context.Context, maxDepth int, folders []string, visit func(rel string, logLine []byte)) error {
 	flags := []string{"--files", "--debug"}
 	if maxDepth > 0 {
 		flags = append(flags, "--max-depth="+strconv.Itoa(maxDepth))
 	}
-	skipped := Skipped{map[string]bool{}}
 	everyName := ripgrep{Query: r.Query, root: r.root, selection: r.selection}
-	inspection := everyName.inspection(flags)
+	inspection := everyName.inspection(flags, folders...)
 	inspection.Stderr = each('\n', func(line []byte) {
-		if rel, ok := ignoredPath(line); ok && path.Base(rel) != ".git" && len(skipped.paths) < maxSkipped && !r.Workspace.Hides(rel) {
-			skipped.paths[rel] = true
+		if rel, ok := ignoredPath(line); ok {
+			visit(rel, line)
 		}
 	})
 	_, err := r.Workspace.Inspect(ctx, inspection, io.Discard)
-	return skipped, err
+	return err
 }
 
 func ignoredPath(logLine []byte) (string, bool) {
@@ -117,30 +150,35 @@ func ignoredPath(logLine []byte) (string, bool) {
 	return string(name[1:]), true
 }
 
-// skipKey changes with every write or command, with the folder's own entries, and twice a minute.
+// skipKey changes with the workspace's files and git's list of exclusions, and
+// twice a minute for the ignore files that lie outside it.
 type skipKey struct {
 	place
-	changes, modified, period int64
+	revision   uint64
+	exclusions gate.Metadata
+	period     int64
 }
 
-// startSkipNote finds the note while a search runs, and returns a function that
-// waits for it. That walks the whole folder again, so a recent note is reused.
+// startSkipNote finds the note while a search runs, and returns a function that waits
+// for it. That walks the whole folder again, so the last note is reused if nothing has changed.
 func (r *ripgrep) startSkipNote(ctx context.Context) (wait func() string) {
 	const period = 30
 	if r.IncludeIgnored {
 		return func() string { return "" }
 	}
-	key := skipKey{r.place(), r.Workspace.ChangeCount(), r.Metadata.ModifiedAtMs, time.Now().Unix() / period}
-	note, known := r.Cache.skipNotes.get(key)
+	var note string
 	var finding sync.WaitGroup
-	if !known {
-		finding.Go(func() {
-			if skipped, err := r.skipped(ctx, 0); err == nil { // else the search fails in the same way
-				note = skipped.Note()
+	finding.Go(func() {
+		revision, watched := r.Workspace.Revision(ctx)
+		key := skipKey{r.place(), revision, r.exclusions, time.Now().Unix() / period}
+		if cached, known := r.Cache.skipNotes.get(key); known && watched {
+			note = cached
+		} else if skipped, err := r.skipped(ctx, 0); err == nil { // else the search fails in the same way
+			if note = skipped.Note(); watched {
 				r.Cache.skipNotes.put(key, note)
 			}
-		})
-	}
+		}
+	})
 	return func() string {
 		finding.Wait()
 		return note

@@ -76,14 +76,21 @@ func (q Query) Overview(ctx context.Context) (Overview, Page, error) {
 }
 
 func (s *survey) readFiles(ctx context.Context) error {
-	err := s.readRepository(ctx)
-	if err == nil || ctx.Err() != nil {
+	if err := s.readRepository(ctx); ctx.Err() != nil {
+		return err
+	} else if err != nil {
+		if s.status = (status{}); !errors.Is(err, errNoRepository) {
+			s.gitFault = err
+		}
+	} else if *s.FileCount > 0 && !s.IncludeIgnored {
+		return nil
+	}
+	// Git cannot count these files, or counts none, perhaps because the folder is ignored.
+	q, err := s.reachingIn(ctx)
+	if err != nil {
 		return err
 	}
-	if s.status = (status{}); !errors.Is(err, errNoRepository) {
-		s.gitFault = err
-	}
-	r, err := newRipgrep(ctx, s.Query)
+	r, err := newRipgrep(ctx, q)
 	if err != nil {
 		return err
 	}
@@ -96,28 +103,25 @@ func (s *survey) readRepository(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var indexed int
-	commits, logKnown := s.Cache.logs.get(s.place())
+	var index indexed
 	var group errgroup.Group
 	group.Go(func() (err error) {
-		if indexed, err = g.indexedFiles(ctx); err == nil && !logKnown {
-			commits = g.log(ctx)
-		}
+		index, err = g.readIndex(ctx)
 		return err
 	})
 	s.status, err = g.status(ctx)
 	if err = cmp.Or(err, group.Wait()); err != nil {
 		return err
 	}
-	s.Branch, s.FileCount = s.status.branch, new(indexed+s.status.unlisted)
+	s.Branch, s.FileCount = s.status.branch, new(index.files+s.status.unlisted)
 	if s.status.head == "" {
 		return nil
 	}
-	if len(commits) == 0 || !strings.HasPrefix(s.status.head, commits[0].Hash) {
-		commits = g.log(ctx)
+	if len(index.commits) == 0 || !strings.HasPrefix(s.status.head, index.commits[0].Hash) {
+		index.commits = g.log(ctx)
 	}
-	s.Cache.logs.put(s.place(), commits)
-	s.RecentCommits = commits
+	s.Cache.indexes.put(index.key, index)
+	s.RecentCommits = g.masked(index.commits)
 	return nil
 }
 

@@ -29,6 +29,9 @@ func TestGlobs(t *testing.T) {
 		"deep/":          "src/deep/c.go src/deep/d.ts",
 		"**/deep/*.ts":   "src/deep/d.ts",
 		"!*.go":          "src/deep/d.ts",
+		"!deep":          "a.go src/b.go",
+		"!deep/":         "a.go src/b.go",
+		"!src/deep":      "a.go src/b.go",
 		"{a.go,**/d.ts}": "a.go src/deep/d.ts",
 	} {
 		g, err := parseGlob(pattern)

@@ -19,9 +19,10 @@ func dependencyFolders() []string { return []string{"node_modules", ".venv", "__
 // ripgrep runs rg from the workspace's root over a query's path.
 type ripgrep struct {
 	Query
-	root      policy.Path
-	selection []string // the flags that choose files
-	glob      glob
+	root       policy.Path
+	selection  []string // the flags that choose files
+	glob       glob
+	exclusions gate.Metadata // of git's own ignore file
 
 	unreadable bool
 	misnamed   map[string]bool
@@ -43,14 +44,17 @@ func newRipgrep(ctx context.Context, q Query) (*ripgrep, error) {
 		r.selection = append(r.selection, "--glob=!"+folder+"/")
 	}
 	// In a repository this flag would also bring in the ignore files of the folders above it.
-	dotGit, err := q.Workspace.StatEntries(ctx, r.root, []gate.Entry{{Name: ".git"}})
-	if err == nil && !dotGit[0].IsDirectory && !dotGit[0].IsFile {
+	dotGit, err := q.Workspace.StatEntries(ctx, r.root, []gate.Entry{{Name: ".git"}, {Name: ".git/info/exclude"}})
+	if err != nil {
+		return nil, err
+	}
+	if r.exclusions = dotGit[1]; !dotGit[0].IsDirectory && !dotGit[0].IsFile {
 		r.selection = append(r.selection, "--no-require-git")
 		if q.Path.Rel() == "." {
 			r.selection = append(r.selection, "--no-ignore-parent")
 		}
 	}
-	return r, err
+	return r, nil
 }
 
 // inspection searches the query's path, or only the given files.
@@ -61,12 +65,12 @@ func (r *ripgrep) inspection(flags []string, files ...string) gate.Inspection {
 	}
 	args = append(args, "--")
 	if len(files) == 0 {
-		args = append(args, strings.TrimSuffix("./"+r.Path.Rel(), "/."))
+		files = []string{r.Path.Rel()}
 	}
 	for _, file := range files {
-		args = append(args, "./"+file) // so that "-" is a name too
+		args = append(args, strings.TrimSuffix("./"+file, "/.")) // so that "-" is a name too
 	}
-	return gate.Inspection{Program: gate.Ripgrep, Args: args, Dir: r.root, Trickles: flags[0] != "--files"} // a search writes once a file
+	return gate.Inspection{Program: gate.Ripgrep, Args: args, Dir: r.root}
 }
 
 func (r *ripgrep) run(ctx context.Context, stdout io.Writer, flags []string, files ...string) error {
@@ -81,7 +85,7 @@ func (r *ripgrep) run(ctx context.Context, stdout io.Writer, flags []string, fil
 		return nil
 	case exit.Code == trouble:
 		complaint, _, _ = strings.Cut(complaint, "\n\n") // the rest advises flags that a caller cannot pass
-		return fault.New(fault.InvalidArgument, "%s\nFix or simplify the pattern (no look-around or backreferences), or use patternType literal", complaint)
+		return fault.New(fault.InvalidArgument, "%s\nFix or simplify the pattern (one line, no look-around or backreferences), or use patternType literal", complaint)
 	}
 	return fault.New(fault.Failed, "the search ended with exit code %d %s; try a narrower path", exit.Code, complaint)
 }

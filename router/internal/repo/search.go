@@ -68,7 +68,7 @@ func (q Query) Search(ctx context.Context, s Search) (matches []Match, page Page
 	if err != nil {
 		return nil, page, err
 	}
-	if r.glob, err = parseGlob(s.Glob); err != nil {
+	if r.glob, err = parseGlob(strings.TrimPrefix(s.Glob, q.Workspace.Root()+"/")); err != nil {
 		return nil, page, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -87,11 +87,24 @@ func (q Query) Search(ctx context.Context, s Search) (matches []Match, page Page
 	if note := skipNote(); note != "" {
 		page.Notes = append(page.Notes, note)
 	}
-	if page.Total == 0 && s.PatternType == "literal" && (strings.ContainsAny(s.Query, `|*\`) || s.Query[0] == '^') {
-		page.note("The query was taken literally; for a pattern, set patternType.")
+	if page.Total == 0 {
+		s.explainNothing(&page)
 	}
 	r.addNotes(&page)
 	return matches, page, nil
+}
+
+// explainNothing names the usual slips behind a search that finds nothing.
+func (s Search) explainNothing(page *Page) {
+	if s.PatternType == "literal" && (strings.ContainsAny(s.Query, `|*\`) || s.Query[0] == '^') {
+		page.note("The query was taken literally; for a pattern, set patternType.")
+	}
+	if s.PatternType == "glob" && s.SearchIn == "content" {
+		page.note("A glob is matched with paths; to search in files, use patternType literal or regex.")
+	}
+	if s.Glob != "" && (!strings.ContainsAny(s.Glob, "*./!") || strings.ContainsAny(s.Glob, ",| ") && !strings.Contains(s.Glob, "{")) {
+		page.note("glob is one pattern for whole file names, such as *.{ts,tsx} or src/**.")
+	}
 }
 
 // found is the asked-for part of a list of so many items.
