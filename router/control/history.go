@@ -8,12 +8,14 @@ const (
 	Undo    Route[UndoRequest, UndoResult]   = "/undo"
 )
 
-// StepSummary and the rest are the parts of a history that the command line shows.
-type (
-	StepSummary = history.Summary
-	FileChange  = history.FileChange
-	Skipped     = history.Skipped
-)
+// StepSummary is a step as the command line shows it.
+type StepSummary = history.Summary
+
+// FileChange is what a step did to one file.
+type FileChange = history.FileChange
+
+// Skipped is a file that an undo left alone.
+type Skipped = history.Skipped
 
 // Place chooses a workspace: by Name, which may be a path, or else by Cwd.
 type Place struct{ Name, Cwd string }
