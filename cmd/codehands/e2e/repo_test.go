@@ -93,13 +93,15 @@ func TestAnIgnoredFolderIsReachedByName(t *testing.T) {
 		}
 		site.Shell("mkdir -p build dist src/inner; touch build/.keep dist/README.md")
 		site.Write("own/.gitignore", "*\n")
-		for folder, want := range map[string]int{"build": 1, "logs/old": 1, "dist": 1, "app/cache": 1, "own": 1, "src": 0} {
+		site.Write("logs/clone/.gitignore", "*.log\n")
+		site.Shell("git init -q logs/clone; touch logs/clone/kept")
+		for folder, want := range map[string]int{"build": 1, "logs/old": 1, "dist": 1, "app/cache": 1, "own": 1, "src": 0, "logs/clone": 0} {
 			site.Write(folder+"/a.log", "needle\n")
 			if found := repoAsk(client, "search", harness.Args{"query": "needle", "path": folder}); found.Total != want {
 				t.Errorf("%s, in git %v: %+v", folder, inGit, found)
 			}
 		}
-		if overview := repoAsk(client, "overview", harness.Args{"path": "logs"}); overview.FileCount != 1 {
+		if overview := repoAsk(client, "overview", harness.Args{"path": "logs/old"}); overview.FileCount != 1 {
 			t.Errorf("in git %v: %+v", inGit, overview)
 		}
 	}

@@ -91,11 +91,7 @@ func (c *Changes) cutDiff(diff []byte, request DiffRequest, claim window.Claim) 
 	if err != nil {
 		return err
 	}
-	page, err := text.Bytes(int64(min(request.DiffOffset, len(diff))), len(diff), window.View{
-		MaxChars: request.MaxDiffChars,
-		Claim:    claim,
-		Mask:     func(masked []byte, from, to int) []byte { return masked[from:to] },
-	})
+	page, err := text.Bytes(int64(min(request.DiffOffset, len(diff))), len(diff), window.View{MaxChars: request.MaxDiffChars, Claim: claim})
 	if end := strings.LastIndexByte(page.Content, '\n'); end >= 0 && !page.EOF {
 		page.Content, page.NextOffset = page.Content[:end+1], page.Start+int64(end+1)
 	}

@@ -81,9 +81,8 @@ func (g *git) log(ctx context.Context) (commits []Commit) {
 }
 
 func (g *git) masked(commits []Commit) (shown []Commit) {
-	masker := g.Workspace.Masker()
 	for _, commit := range commits {
-		commit.Subject = patchhelper.Clip(masker.MaskString(commit.Subject), 0, maxSubjectBytes)
+		commit.Subject = patchhelper.Clip(g.masker().MaskString(commit.Subject), 0, maxSubjectBytes)
 		shown = append(shown, commit)
 	}
 	return shown

@@ -53,13 +53,12 @@ func (g *git) trackedDiff(ctx context.Context, base string) ([]byte, error) {
 	if err != nil && !errors.Is(err, errDiffTooLong) {
 		return nil, err
 	}
-	masker := g.Workspace.Masker()
 	var diff []byte
 	for _, file := range files {
 		if slices.ContainsFunc(file.paths, g.Workspace.Hides) {
 			continue
 		}
-		hidden, maskErr := g.secretLines(ctx, base, file, masker)
+		hidden, maskErr := g.secretLines(ctx, base, file)
 		if maskErr != nil {
 			return diff, maskErr
 		}
@@ -76,7 +75,7 @@ func (g *git) trackedDiff(ctx context.Context, base string) ([]byte, error) {
 
 // secretLines maps each line that holds a secret to its masked form. Lines
 // that may belong to a private key are judged in a diff with more context.
-func (g *git) secretLines(ctx context.Context, base string, file fileDiff, masker *secrets.Masker) (map[string][]byte, error) {
+func (g *git) secretLines(ctx context.Context, base string, file fileDiff) (map[string][]byte, error) {
 	if len(file.paths) == 0 {
 		return nil, nil
 	}
@@ -90,7 +89,7 @@ func (g *git) secretLines(ctx context.Context, base string, file fileDiff, maske
 		for _, line := range from.lines {
 			text = append(text, line[1:]...)
 		}
-		for i, masked := range slices.Collect(bytes.Lines(masker.Mask(text, g.absolute(origin)))) {
+		for i, masked := range slices.Collect(bytes.Lines(g.masker().Mask(text, g.absolute(origin)))) {
 			if plain := from.lines[i][1:]; !bytes.Equal(masked, plain) {
 				hidden[string(plain)] = masked
 			}
@@ -165,7 +164,7 @@ func (g *git) untrackedDiff(ctx context.Context, rel string) string {
 	case len(text) == 0:
 		return header
 	}
-	masked := g.Workspace.Masker().Mask(text, g.absolute(rel))
+	masked := g.masker().Mask(text, g.absolute(rel))
 	return header + patchhelper.DiffHeader("", name) + patchhelper.Diff(nil, masked, maxDiffBytes).Hunks
 }
 

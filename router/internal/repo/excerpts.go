@@ -24,9 +24,8 @@ type excerpts struct {
 	rel   string
 	rows  []row
 
-	masker *secrets.Masker
-	file   *gate.Reader // opened only for a line that cannot be shown as rg printed it
-	text   *window.Text
+	file *gate.Reader // opened only for a line that cannot be shown as rg printed it
+	text *window.Text
 }
 
 func (e *excerpts) match(ctx context.Context, index, contextLines int) Match {
@@ -46,13 +45,10 @@ func (e *excerpts) match(ctx context.Context, index, contextLines int) Match {
 }
 
 func (e *excerpts) show(ctx context.Context, line row) string {
-	if e.masker == nil {
-		e.masker = e.query.Workspace.Masker()
-	}
 	if strings.HasPrefix(line.text, omittedLine) || secrets.NeedsContext([]byte(line.text)) {
 		return e.reread(ctx, line)
 	}
-	return string(e.masker.Mask([]byte(line.text), e.query.absolute(e.rel)))
+	return string(e.query.masker().Mask([]byte(line.text), e.query.absolute(e.rel)))
 }
 
 // reread takes the part of a line around its match from the file, masked in
@@ -73,7 +69,7 @@ func (e *excerpts) reread(ctx context.Context, line row) string {
 		Mask: func(text []byte, from, to int) []byte {
 			var shown []byte
 			shown, _, ends = bytes.Cut(text[from:to], []byte("\n"))
-			return e.masker.MaskWindow(text, from, from+len(bytes.TrimSuffix(shown, []byte("\r"))), e.query.absolute(e.rel))
+			return e.query.masker().MaskWindow(text, from, from+len(bytes.TrimSuffix(shown, []byte("\r"))), e.query.absolute(e.rel))
 		},
 	})
 	if err != nil {

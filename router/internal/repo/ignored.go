@@ -72,45 +72,6 @@ func Ignored(ctx context.Context, workspace *gate.Workspace, dir policy.Path, ma
 	return r.skipped(ctx, maxDepth)
 }
 
-// reachingIn returns the query with IncludeIgnored set if its folder is itself ignored.
-func (q Query) reachingIn(ctx context.Context) (Query, error) {
-	if q.IncludeIgnored || q.Path.Rel() == "." {
-		return q, nil
-	}
-	if q.IncludeIgnored = !q.Metadata.IsDirectory || inDependencyFolder(q.Path.Rel()); q.IncludeIgnored {
-		return q, nil
-	}
-	r, err := newRipgrep(ctx, q)
-	if err != nil {
-		return q, err
-	}
-	q.IncludeIgnored, err = r.ignoresOwnFolder(ctx)
-	return q, err
-}
-
-// ignoresOwnFolder reports whether a rule names the query's folder or one above it,
-// or hides what is in it: by a wildcard, or all but the likes of .gitkeep.
-func (r *ripgrep) ignoresOwnFolder(ctx context.Context) (bool, error) {
-	rel := r.Path.Rel()
-	way := []string{rel} // rg judges only the names that it comes across
-	for folder := rel; folder != "."; way = append(way, folder) {
-		folder = path.Dir(folder)
-	}
-	named, children := false, map[string]bool{}
-	err := r.visitIgnored(ctx, 1, way, func(ignored string, logLine []byte) {
-		if path.Dir(ignored) == rel {
-			children[path.Base(ignored)] = true
-			named = named || bytes.Contains(logLine, []byte(`/*", is_`)) || bytes.Contains(logLine, []byte(`/**", is_`))
-		}
-		named = named || slices.Contains(way, ignored)
-	})
-	if err != nil || named || len(children) == 0 {
-		return named, err
-	}
-	_, entries, err := r.Workspace.List(ctx, r.Path.String())
-	return !slices.ContainsFunc(entries, func(e gate.Entry) bool { return !children[e.Name] && (e.IsDirectory || e.Name[0] != '.') }), err
-}
-
 func (r *ripgrep) skipped(ctx context.Context, maxDepth int) (Skipped, error) {
 	skipped := Skipped{map[string]bool{}}
 	err := r.visitIgnored(ctx, maxDepth, nil, func(rel string, _ []byte) {

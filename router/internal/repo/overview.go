@@ -40,7 +40,7 @@ type Overview struct {
 // Name is an entry of the folder.
 type Name struct {
 	Name string `json:"name"`
-	Type string `json:"type" enum:"file,directory"`
+	Type string `json:"type" enum:"file,directory,symlink"`
 }
 
 func (n Name) weight() int { return window.Weight(n.Name) + len(`{"name":"","type":"directory"},`) }
@@ -131,6 +131,8 @@ func (s *survey) readTopLevel(ctx context.Context) error {
 	for _, entry := range entries {
 		switch {
 		case entry.Name == ".git" || s.Workspace.Hides(path.Join(s.Path.Rel(), entry.Name)):
+		case entry.IsSymlink:
+			s.TopLevel = append(s.TopLevel, Name{entry.Name, gate.KindSymlink})
 		case entry.IsDirectory:
 			s.TopLevel = append(s.TopLevel, Name{entry.Name, gate.KindDirectory})
 		case entry.IsFile:
@@ -155,7 +157,7 @@ func (s *survey) readInstructions(ctx context.Context, name string) bool {
 	}
 	view := window.View{MaxChars: maxInstructionsChars, Margin: secrets.Margin, Claim: func(want int) int { return want }}
 	view.Mask = func(text []byte, from, to int) []byte {
-		return s.Workspace.Masker().MaskWindow(text, from, to, file.file.Path.String())
+		return s.masker().MaskWindow(text, from, to, file.file.Path.String())
 	}
 	if strings.HasPrefix(strings.ToUpper(name), "README") {
 		view.MaxChars = maxReadmeChars

@@ -12,10 +12,12 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 
 	"codehands/policy"
 	"codehands/policy/fault"
 	"codehands/router/internal/gate"
+	"codehands/router/internal/secrets"
 	"codehands/router/internal/window"
 )
 
@@ -35,6 +37,8 @@ type Query struct {
 	Offset, Limit  int
 	Claim          window.Claim
 	Cache          *Cache
+
+	masker func() *secrets.Masker // asked for once, since that may look at every .env file
 }
 
 // NewQuery returns a query about a folder or a regular file.
@@ -44,7 +48,7 @@ func NewQuery(ctx context.Context, workspace *gate.Workspace, path string, claim
 	if err == nil && !metadata.IsDirectory && !metadata.IsFile {
 		err = fault.New(fault.NotAFile, "%s is a pipe, a device or a broken link; name a folder or a regular file", checked)
 	}
-	return Query{Workspace: workspace, Path: checked, Metadata: metadata, Claim: claim, Cache: new(Cache)}, err
+	return Query{Workspace: workspace, Path: checked, Metadata: metadata, Claim: claim, Cache: new(Cache), masker: sync.OnceValue(workspace.Masker)}, err
 }
 
 // Page says how much of a list a result holds.

@@ -63,7 +63,7 @@ func markerFlags(markers [][]byte) []string {
 
 // findSecrets reads only the files in which rg sees a clue.
 func (r *ripgrep) findSecrets(ctx context.Context, page *Page) ([]Finding, error) {
-	masker := r.Workspace.Masker()
+	masker := r.masker()
 	suspects := map[string]bool{}
 	err := r.list(ctx, []string{"--files-with-matches", "--regexp", masker.Pattern()}, func(rel string) { suspects[rel] = true })
 	if err == nil {
