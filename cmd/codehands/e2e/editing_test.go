@@ -122,6 +122,11 @@ func TestPatchIsAllOrNothing(t *testing.T) {
 		}
 	}
 
+	tooMany := editingPatch(first)
+	if tooMany["maxFiles"] = 501; client.Call("fs_applyPatch", tooMany).Code() != "INVALID_ARGUMENT" {
+		t.Error("maxFiles was taken past its limit")
+	}
+
 	if client.Must("fs_applyPatch", harness.Args{"patch": "--- a/fresh\n+++ b/fresh\n@@ -0,0 +1 @@\n+x\n"}); site.Read("fresh") != "x\n" {
 		t.Error("a diff against nothing made no file")
 	}

@@ -210,6 +210,21 @@ func TestHistoryRestoresANestedRepository(t *testing.T) {
 	b.want("the tree", b.tree(), before)
 }
 
+func TestUndoNamesAFileThatMayHaveLeftAnIgnoredFolder(t *testing.T) {
+	site, client := editingSite(t)
+	site.Write(".gitignore", "data/\n")
+	site.Write("data/only", "mine")
+	site.Shell("touch -t 202001010000 data/only")
+	client.Must("process_run", harness.Args{"command": "mv data/only ."})
+	undo := client.Must("history_undo", nil)
+	if !strings.Contains(undo.String("note"), "only was older") {
+		t.Errorf("got %s", undo.Text)
+	}
+	if client.Must("history_undo", harness.Args{"step": undo.Int("step")}); site.Read("only") != "mine" {
+		t.Error("the file did not come back")
+	}
+}
+
 func TestHistoryCutsLongLists(t *testing.T) {
 	b := newHistoryBed(t, "")
 	changed := b.run("seq 51 | xargs touch")

@@ -181,6 +181,8 @@ func TestSearchOptions(t *testing.T) {
 		{"query": "(", "patternType": "regex", "searchIn": "path"},
 		{"query": `((\w{100}){100}){100}`, "patternType": "regex"},
 		{"query": "[", "patternType": "glob"},
+		{"query": strings.Repeat("a*", 13), "patternType": "glob"},
+		{"query": "a", "contextLines": 101},
 		{"query": strings.Repeat("{a,b}", 9), "patternType": "glob"},
 	} {
 		args["mode"] = "search"

@@ -66,13 +66,17 @@ func (u *undo) covered(changes []change) []change {
 	reported := map[string]bool{}
 	return slices.DeleteFunc(changes, func(c change) bool {
 		var reason string
+		mayBeMoved := c.predates && hasContent(c.after.kind) && !kept[c.after.sum]
 		switch {
 		case c.before.unknown() && c.before.kind == Folder:
 			reason = "ignored folders and .git are not kept for commands"
 		case !c.before.restorable() || c.after.unknown() && c.before.kind == Absent:
 			reason = "its content was not kept: for commands that needs a readable file of at most " + mebibytes(u.limits.FileBytes)
-		case c.predates && lostSomething && hasContent(c.after.kind) && !kept[c.after.sum]:
+		case mayBeMoved && lostSomething:
 			reason = "it may be the only copy of something that was moved here and is not kept"
+		case mayBeMoved && u.older == "":
+			u.older = c.path
+			return false
 		default:
 			return false
 		}

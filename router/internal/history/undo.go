@@ -70,6 +70,9 @@ func (h *History) Undo(ctx context.Context, request Request) (Outcome, error) {
 	} else if !request.DryRun {
 		err = u.carryOut(ctx)
 	}
+	if u.older != "" && u.Step != 0 {
+		u.Note += fmt.Sprintf(" %s was older than the command. If it was moved from an ignored folder, undo step %d to get it back.", u.older, u.Step)
+	}
 	var made []change
 	for _, r := range u.pending() {
 		made = append(made, change{path: r.Path, before: r.current, after: r.target})
@@ -87,6 +90,8 @@ type undo struct {
 	Outcome
 	request Request
 	summary string
+	// older is an added file that was older than its command: unpacked, or moved from a place that is not watched.
+	older string
 	// failed says that a write went wrong, so the steps remain to be undone.
 	failed   bool
 	restores []*restore // by path
