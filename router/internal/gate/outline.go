@@ -41,5 +41,5 @@ func (w *Workspace) Revision(ctx context.Context) (revision uint64, known bool) 
 		return 0, false
 	}
 	revision, known = h.Revision()
-	return revision + uint64(w.site.changes.Load()), known
+	return revision + w.site.changes.Load(), known
 }
