@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -46,7 +45,8 @@ func clientOf(ctx context.Context, request mcp.Request) client {
 func (c *Core) newSDKServer() *mcp.Server {
 	server := mcp.NewServer(c.identity, &mcp.ServerOptions{
 		Instructions: instructions,
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		// The SDK answers prompts/list, with an empty list, so that must be declared.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}},
 		SetCacheable: func(_ context.Context, _ mcp.Request, cache *mcp.Cacheable) { cache.CacheScope = "private" },
 	})
 	// Only a registered tool gets the SDK's elicitation. Its real definition comes from the tool set.
@@ -72,8 +72,6 @@ func (c *Core) serveTools(next mcp.MethodHandler) mcp.MethodHandler {
 		case *mcp.ListToolsRequest:
 			tools := c.tools.List(clientOf(ctx, request).audience(c.config.Current()))
 			return &mcp.ListToolsResult{Tools: tools, Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
-		case *mcp.ListPromptsRequest: // the SDK would answer, although no prompts are declared
-			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "CodeHands has tools and no prompts"}
 		case *mcp.CallToolRequest:
 			if request.Params.Name != askingTool {
 				return c.callFromSDK(ctx, request)
