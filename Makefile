@@ -7,6 +7,8 @@ LINT_VERSION := v2.15.0
 LINT_FOLDER  := .ci/tools/golangci-lint-$(LINT_VERSION)
 
 export CGO_ENABLED := 0
+# Property tests are repeatable. RAPID_SEED=0 make test draws a new seed.
+export RAPID_SEED ?= 1
 
 .PHONY: build start install test test-install test-tools race lint cross bench soak dist clean
 
