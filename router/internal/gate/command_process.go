@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"codehands/execclient"
+	"codehands/patchhelper"
 	"codehands/policy/guard"
 	"codehands/router/internal/jobs"
 )
@@ -52,7 +53,7 @@ func processOf(job *jobs.Job) *process {
 
 func (w *Workspace) addJob(command string, tty bool, control any) (*jobs.Job, error) {
 	shown := w.Masker().MaskArguments(command)
-	return w.call.gate.commands.table.Add(jobs.Spec{Command: jobs.Clip(shown, longestJobCommand), Workspace: Address(w.settings), TTY: tty}, control)
+	return w.call.gate.commands.table.Add(jobs.Spec{Command: patchhelper.Clip(shown, 0, longestJobCommand), Workspace: Address(w.settings), TTY: tty}, control)
 }
 
 func (p *process) start(ctx context.Context, command execclient.Command, timeout time.Duration) (_ *jobs.Job, err error) {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"codehands/patchhelper"
 	"codehands/policy"
 	"codehands/policy/fault"
 	"codehands/router/approval"
@@ -127,7 +128,7 @@ func (r HTTPRequest) details() []string {
 		details = append(details, name+": "+r.Headers[name])
 	}
 	if r.Body != "" {
-		details = append(details, fmt.Sprintf("body (%d bytes, SHA-256 %x):\n%s", len(r.Body), sha256.Sum256([]byte(r.Body)), jobs.Clip(r.Body, shownBodyBytes)))
+		details = append(details, fmt.Sprintf("body (%d bytes, SHA-256 %x):\n%s", len(r.Body), sha256.Sum256([]byte(r.Body)), patchhelper.Clip(r.Body, 0, shownBodyBytes)))
 	}
 	return details
 }

@@ -247,7 +247,7 @@ func TestGrepAndTail(t *testing.T) {
 		{`^line`, 2, numbered(39999, 40000)},
 		{`key`, 0, "key <masked> used\n"},
 		{`hunter`, 0, ""},
-		{`needle`, 0, "…" + strings.Repeat("x", longestLine/4) + "needle\n"},
+		{`needle`, 0, "…" + strings.Repeat("x", longestLine-len("needle")) + "needle\n"},
 		{``, 1, "end"},
 	} {
 		query := Query{MaxBytes: 150, TailLines: test.tail}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"context"
 	"regexp"
-	"slices"
-	"strings"
+
+	"codehands/patchhelper"
 )
 
 // longestLine is how much of one line a search result shows.
@@ -84,23 +84,10 @@ func matchingPart(line []byte, pattern *regexp.Regexp) ([]byte, bool) {
 	return clipAround(line, match[0], longestLine), true
 }
 
-// Clip shortens text to about length bytes of whole characters.
-func Clip(text string, length int) string {
-	return strings.TrimSuffix(string(clipAround([]byte(text), 0, length)), "\n")
-}
-
+// clipAround shortens a long line, keeping its end of line.
 func clipAround(line []byte, index, length int) []byte {
 	if len(line) <= length {
 		return line
 	}
-	from := runeStart(line, max(0, index-length/4))
-	to := runeStart(line, min(len(line), from+length))
-	var before, after []byte
-	if from > 0 {
-		before = []byte("…")
-	}
-	if to < len(line) {
-		after = []byte("…\n")
-	}
-	return slices.Concat(before, line[from:to], after)
+	return []byte(patchhelper.Clip(string(bytes.TrimSuffix(line, []byte("\n"))), index, length) + "\n")
 }

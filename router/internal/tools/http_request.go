@@ -7,9 +7,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"codehands/patchhelper"
 	"codehands/router/approval"
 	"codehands/router/internal/gate"
-	"codehands/router/internal/jobs"
 	"codehands/router/internal/toolkit"
 	"codehands/router/internal/window"
 )
@@ -96,7 +96,7 @@ func (out *httpOutput) show(call *toolkit.Call, response gate.HTTPResponse) {
 			out.Notes = append(out.Notes, "Some headers were left out; curl -I shows them all.")
 			break
 		}
-		shown, value := jobs.Clip(name, longestHeader), jobs.Clip(response.Headers[name], longestHeader)
+		shown, value := patchhelper.Clip(name, 0, longestHeader), patchhelper.Clip(response.Headers[name], 0, longestHeader)
 		out.Headers[shown], headersWeight = value, headersWeight+window.Weight(shown+value)+len(`"":"",`)
 	}
 	body := string(response.Body)

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"codehands/patchhelper"
 	"codehands/policy/fault"
 	"codehands/policy/hint"
 	"codehands/router/approval"
@@ -71,7 +72,7 @@ func processRun() *toolkit.Tool {
 }
 
 func runCommand(ctx context.Context, call *toolkit.Call, in runInput) (runOutput, error) {
-	out := runOutput{Command: jobs.Clip(in.Command, longestEcho)}
+	out := runOutput{Command: patchhelper.Clip(in.Command, 0, longestEcho)}
 	job, err := startCommand(ctx, call, in)
 	if err != nil {
 		return out, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"codehands/patchhelper"
 	"codehands/policy/fault"
 	"codehands/router/approval"
 	"codehands/router/internal/gate"
@@ -55,7 +56,7 @@ func processStart() *toolkit.Tool {
 		Description: "Starts a server, watcher or REPL (with tty) and returns its first output, or waits until it is ready.",
 		OpenWorld:   true,
 	}, func(ctx context.Context, call *toolkit.Call, in startInput) (startOutput, error) {
-		out := startOutput{Command: jobs.Clip(in.Command, longestEcho)}
+		out := startOutput{Command: patchhelper.Clip(in.Command, 0, longestEcho)}
 		pattern, err := outputPattern("waitFor", in.WaitFor)
 		if err != nil {
 			return out, err
