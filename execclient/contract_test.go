@@ -221,6 +221,11 @@ func TestTerminateEndsChildrenThatLeftTheGroup(t *testing.T) {
 	eventually(t, "the output to close", func() bool { return isClosed(process.Closed()) })
 }
 
+func TestOutputCutOffAfterTheExitIsNotTakenForWhole(t *testing.T) {
+	_, err := startServer(t).Run(t.Context(), shell(`(sleep 0.3; kill -9 $PPID; sleep 1; echo late) & exit 0`))
+	wantCode(t, err, fault.ExecutorRestarted)
+}
+
 func TestInputIsRefusedWithoutAPipe(t *testing.T) {
 	process := must(startServer(t).Start(t.Context(), shell("sleep 600"), new(transcript).add))
 	wantCode(t, process.Write(t.Context(), []byte("x")), StdinClosed)

@@ -162,6 +162,13 @@ func (p *Process) Exited() <-chan struct{} { return p.exited }
 // child that holds the output open delays it.
 func (p *Process) Closed() <-chan struct{} { return p.closed }
 
+// OutputLost reports whether the server went away before it had sent all the
+// output, which can happen even after the exit. It waits for Closed.
+func (p *Process) OutputLost() bool {
+	<-p.closed
+	return !p.pipesClosed
+}
+
 // Result returns the exit code, or ErrLost. It waits for Exited.
 func (p *Process) Result() (int, error) {
 	<-p.exited

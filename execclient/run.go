@@ -74,7 +74,9 @@ func (c *Conn) PipeBoth(ctx context.Context, command Command, stdout, stderr io.
 	}
 	select {
 	case <-process.Closed():
-		output.ExitCode, err = process.Result()
+		if output.ExitCode, err = process.Result(); process.OutputLost() {
+			err = ErrLost
+		}
 	case <-ctx.Done():
 		c.delivering.Lock() // nothing is written once this returns
 		process.forget()

@@ -64,6 +64,7 @@ type event struct {
 func (s *stream) ReadObject(into any) error {
 	envelope, err := s.nextEnvelope()
 	if err != nil {
+		s.lines = nil // a lost job keeps its connection for a day
 		return err
 	}
 	return into.(stdjson.Unmarshaler).UnmarshalJSON(envelope)

@@ -84,11 +84,14 @@ func (p *process) follow(timeout time.Duration) {
 	p.awaitExit(timeout)
 	<-p.Closed()
 	p.cleanUp()
+	reason := "its executor stopped before all its output had arrived; check what it did, then start it again"
 	if p.lease.granted.Err() != nil {
-		p.job.Close("it was ended because the owner took rights from its workspace")
-	} else {
-		p.job.Close("its executor stopped while it was running; start it again")
+		reason = "it was ended because the owner took rights from its workspace"
 	}
+	if p.OutputLost() {
+		p.job.LoseOutput(reason)
+	}
+	p.job.Close(reason)
 }
 
 // awaitExit lifts the timeout at the exit, since a server left in the background is meant to go on.

@@ -145,6 +145,15 @@ func (j *Job) Exit(code int) {
 	}
 }
 
+// LoseOutput marks a job whose output broke off, even though it may have exited.
+func (j *Job) LoseOutput(reason string) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.state.Closed() {
+		j.state.Lost = reason
+	}
+}
+
 // Close ends the output. A job that has not exited is lost, for the given reason.
 func (j *Job) Close(reason string) {
 	j.mu.Lock()
