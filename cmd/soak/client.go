@@ -52,7 +52,7 @@ func (c *client) call(tool string, arguments args) (harness.Result, bool) {
 
 func (c *client) expect(what, got, want string) {
 	if got != want {
-		c.Fatalf("%s: %s: got %q, want %q", c.folder, what, got, want)
+		c.Fatalf("%s: %s: got %.200q, want %.200q", c.folder, what, got, want)
 	}
 }
 

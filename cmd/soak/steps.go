@@ -57,7 +57,7 @@ func (c *client) anyFile() string {
 
 func (c *client) check(tool string, arguments args, field, want string) {
 	if result, finished := c.call(tool, arguments); finished {
-		c.expect(tool, fmt.Sprint(result.Get(field)), want)
+		c.expect(fmt.Sprintf("%.600s", result.Text), fmt.Sprint(result.Get(field)), want)
 	}
 }
 

@@ -18,13 +18,13 @@ const parts = 5
 // usage is what the router holds while it is at rest.
 type usage struct {
 	megabytes, descriptors, goroutines float64
-	// History and the audit log grow by design, up to their own limits. Nothing else may.
-	recordMegabytes, otherMegabytes float64
+	// On disk. History and the audit log grow by design, up to their own limits. Nothing else may.
+	history, log, other float64
 }
 
 func (u usage) String() string {
-	return fmt.Sprintf("%.0f MB resident, %.0f descriptors, %.0f goroutines, %.1f MB of history and log, %.1f MB of other files",
-		u.megabytes, u.descriptors, u.goroutines, u.recordMegabytes, u.otherMegabytes)
+	return fmt.Sprintf("%.0f MB resident, %.0f descriptors, %.0f goroutines, on disk %.1f MB of history, %.1f of log, %.1f else",
+		u.megabytes, u.descriptors, u.goroutines, u.history, u.log, u.other)
 }
 
 func (s *soak) measure(clients []*client) (u usage) {
@@ -41,10 +41,14 @@ func (s *soak) measure(clients []*client) (u usage) {
 	u.megabytes, u.descriptors, u.goroutines = s.server.Megabytes("VmRSS"), float64(len(descriptors)), float64(status.Goroutines)
 	for _, dir := range []string{string(s.site.State), filepath.Join(s.site.Home, ".cache")} {
 		_ = filepath.Walk(dir, func(path string, info fs.FileInfo, err error) error {
-			if name := strings.TrimPrefix(path, dir); err == nil && (strings.Contains(name, "history") || strings.Contains(name, "audit")) {
-				u.recordMegabytes += float64(info.Size()) / (1 << 20)
-			} else if err == nil {
-				u.otherMegabytes += float64(info.Size()) / (1 << 20)
+			switch name := strings.TrimPrefix(path, dir); {
+			case err != nil:
+			case strings.HasPrefix(name, "/history"):
+				u.history += float64(info.Size()) / (1 << 20)
+			case strings.HasPrefix(name, "/audit"):
+				u.log += float64(info.Size()) / (1 << 20)
+			default:
+				u.other += float64(info.Size()) / (1 << 20)
 			}
 			return nil
 		})
@@ -55,7 +59,7 @@ func (s *soak) measure(clients []*client) (u usage) {
 // checkFlat compares the end with the second measurement, by when everything is warm.
 func (s *soak) checkFlat(samples []usage) {
 	warm, last := samples[1], samples[len(samples)-1]
-	if last.megabytes > warm.megabytes+10 || last.descriptors > warm.descriptors+16 || last.goroutines > warm.goroutines+32 || last.otherMegabytes > warm.otherMegabytes+5 {
+	if last.megabytes > warm.megabytes+10 || last.descriptors > warm.descriptors+16 || last.goroutines > warm.goroutines+32 || last.other > warm.other+5 {
 		s.Fatalf("resources grew from\n  %s\nto\n  %s", warm, last)
 	}
 }

@@ -43,7 +43,7 @@ type Limits struct {
 // DefaultLimits returns the limits that docs/history.md states.
 func DefaultLimits() Limits {
 	return Limits{
-		Age: 30 * 24 * time.Hour, Steps: 5000, StepBytes: 2 << 30,
+		Age: 30 * 24 * time.Hour, Steps: 2000, StepBytes: 2 << 30,
 		FileBytes: 16 << 20, TreeBytes: 4 << 30, TreeEntries: 2_000_000,
 		EditBytes: 1 << 30, EditEntries: 200_000,
 	}
