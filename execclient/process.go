@@ -119,9 +119,13 @@ func (c *Conn) start(ctx context.Context, command Command, confined confinement,
 
 func explainStart(err error, command Command) error {
 	if fault.Is(explain(err, ""), fault.NotFound) {
-		return fault.New(CommandNotFound, "%q was not found on PATH, or the folder %s does not exist; check both", command.Argv[0], command.Dir)
+		return errNotFound(command)
 	}
 	return explain(err, command.Argv[0])
+}
+
+func errNotFound(command Command) error {
+	return fault.New(CommandNotFound, "%q was not found on PATH, or the folder %s does not exist; check both", command.Argv[0], command.Dir)
 }
 
 func (p *Process) forget() {

@@ -2,6 +2,7 @@ package execclient
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -53,28 +54,15 @@ func (c *Conn) Pipe(ctx context.Context, command Command, stdout io.Writer) (Out
 
 // PipeBoth is Pipe with a writer for the standard error too, which may be nil.
 func (c *Conn) PipeBoth(ctx context.Context, command Command, stdout, stderr io.Writer) (Output, error) {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	var output Output
-	var writeErr error
-	process, err := c.Start(ctx, command, func(stream Stream, chunk []byte) {
-		writer := stdout
-		if stream == Stderr {
-			writer = stderr
-			output.Stderr = append(output.Stderr, chunk[:min(len(chunk), maxRunStderr-len(output.Stderr))]...)
-		}
-		if writer != nil && writeErr == nil {
-			if _, writeErr = writer.Write(chunk); writeErr != nil {
-				stop(writeErr)
-			}
-		}
-	})
+	ctx, sink := newSink(ctx, stdout, stderr)
+	process, err := c.Start(ctx, command, sink.receive)
 	if err != nil {
+		sink.stop()
 		return Output{}, err
 	}
 	select {
 	case <-process.Closed():
-		if output.ExitCode, err = process.Result(); process.OutputLost() {
+		if sink.output.ExitCode, err = process.Result(); process.OutputLost() {
 			err = ErrLost
 		}
 	case <-ctx.Done():
@@ -84,10 +72,39 @@ func (c *Conn) PipeBoth(ctx context.Context, command Command, stdout, stderr io.
 		go process.kill()
 		err = errTimeout
 	}
-	if writeErr != nil {
-		return output, writeErr
+	return sink.result(err)
+}
+
+// sink hands a helper's output to writers, and ends its context if one fails.
+type sink struct {
+	stdout, stderr io.Writer
+	stop           context.CancelFunc
+	output         Output
+	writeErr       error
+}
+
+func newSink(ctx context.Context, stdout, stderr io.Writer) (context.Context, *sink) {
+	s := &sink{stdout: stdout, stderr: stderr}
+	ctx, s.stop = context.WithCancel(ctx)
+	return ctx, s
+}
+
+func (s *sink) receive(stream Stream, chunk []byte) {
+	writer := s.stdout
+	if stream == Stderr {
+		writer = s.stderr
+		s.output.Stderr = append(s.output.Stderr, chunk[:min(len(chunk), maxRunStderr-len(s.output.Stderr))]...)
 	}
-	return output, err
+	if writer != nil && s.writeErr == nil && len(chunk) > 0 {
+		if _, s.writeErr = writer.Write(chunk); s.writeErr != nil {
+			s.stop()
+		}
+	}
+}
+
+func (s *sink) result(err error) (Output, error) {
+	s.stop()
+	return s.output, cmp.Or(s.writeErr, err)
 }
 
 type boundedBuffer struct{ bytes.Buffer }

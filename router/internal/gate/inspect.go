@@ -48,8 +48,12 @@ func (w *Workspace) Inspect(ctx context.Context, inspection Inspection, stdout i
 		program = l.Info.Ripgrep()
 	}
 	command := l.ownCommand(inspection.Dir.String(), append([]string{program}, inspection.Args...)...)
+	pipe := l.PipeBoth
+	if l.sandbox != nil {
+		pipe, command.Env = l.sandbox.shells.Pipe, nil
+	}
 	command.Env = command.Env.With(policy.Env{"GIT_OPTIONAL_LOCKS": "0"}, inspection.Env)
-	output, err := l.PipeBoth(ctx, command, stdout, inspection.Stderr)
+	output, err := pipe(ctx, command, stdout, inspection.Stderr)
 	return Exit{output.ExitCode, string(output.Stderr)}, err
 }
 

@@ -115,7 +115,11 @@ func (l *lease) stale(ctx context.Context) bool {
 // ownCommand prepares one of CodeHands' own fixed commands. Its program never
 // comes from a folder that the model can write.
 func (l *lease) ownCommand(dir string, argv ...string) execclient.Command {
-	return execclient.Command{Argv: argv, Dir: dir, Env: l.env.With(policy.Env{"PATH": l.login.TrustedPath})}
+	return execclient.Command{Argv: argv, Dir: dir, Env: withTrustedPath(l.env, l.login)}
+}
+
+func withTrustedPath(env policy.Env, login *machine.Login) policy.Env {
+	return env.With(policy.Env{"PATH": login.TrustedPath})
 }
 
 // mustRun runs a command to its end, and fails if it does.

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"codehands/execclient"
 	"codehands/policy"
 	"codehands/router/config"
 	"codehands/router/internal/machine"
@@ -21,6 +22,7 @@ type sandbox struct {
 	scope    policy.Scope
 	settings config.Sandbox
 	granted  context.Context
+	shells   *execclient.Shells // for inspections
 	*network
 
 	mu      sync.Mutex
@@ -45,6 +47,7 @@ func (s *site) startSandbox(ctx context.Context) (*sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
+	b.shells = b.Shells(withTrustedPath(b.Env, b.Login))
 	b.idle = time.AfterFunc(idleTimeout, b.stopIfUnused)
 	go s.watch(b)
 	return b, nil
