@@ -135,8 +135,8 @@ func TestFileCallsRefuseLinksAnywhereInThePath(t *testing.T) {
 	if names := must(os.ReadDir(dir + "/real")); len(names) != 1 || string(must(os.ReadFile(dir+"/real/file"))) != "kept" {
 		t.Errorf("the target changed: %v", names)
 	}
-	if real, links, err := conn.Resolve(ctx, dir+"/dangling"); real != dir+"/real/new" || len(links) != 1 {
-		t.Errorf("resolved to %s through %v: %v", real, links, err)
+	if resolved, links, err := conn.Resolve(ctx, dir+"/dangling"); resolved != dir+"/real/new" || len(links) != 1 {
+		t.Errorf("resolved to %s through %v: %v", resolved, links, err)
 	}
 	check(conn.RemoveTree(ctx, dir+"/folder-link"))
 	must(os.Stat(dir + "/real/file"))

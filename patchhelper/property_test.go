@@ -15,7 +15,6 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1") // the command line may still choose another
 	_ = flag.Set("rapid.checks", "300")
 	m.Run()
 }

@@ -19,25 +19,25 @@ type LinkFinder func(path string) (*Link, error)
 
 // Resolve follows every link in p, dangling ones too, as the kernel would. It
 // returns where p leads and the links that it passed.
-func (s System) Resolve(p string, find LinkFinder) (real string, passed []Link, err error) {
-	real, pending := p, ""
+func (s System) Resolve(p string, find LinkFinder) (resolved string, passed []Link, err error) {
+	resolved, pending := p, ""
 	for len(passed) <= maxLinks {
-		link, err := find(real)
+		link, err := find(resolved)
 		switch {
 		case err != nil:
 			return "", nil, err
 		case link != nil:
 			passed = append(passed, *link)
-			below, _ := s.Rel(link.Path, real)
+			below, _ := s.Rel(link.Path, resolved)
 			var next string
 			next, pending = cutAtParentStep(link.Target + "/" + below + "/" + pending)
-			real = s.Join(s.Parent(link.Path), next)
+			resolved = s.Join(s.Parent(link.Path), next)
 		case pending != "":
 			var next string
 			next, pending = cutAtParentStep(strings.TrimPrefix(pending, "../"))
-			real = s.Join(s.Parent(real), "./"+next)
+			resolved = s.Join(s.Parent(resolved), "./"+next)
 		default:
-			return real, passed, nil
+			return resolved, passed, nil
 		}
 	}
 	return "", nil, fault.New(fault.InvalidArgument, "%s leads through a loop of links; remove one of them", p)

@@ -77,11 +77,11 @@ func (s Scope) Check(name string, use Use, find LinkFinder) (Path, error) {
 	if rel, inside := s.System.Rel(s.Spelling, asked); inside {
 		asked = s.System.Join(s.Root, "./"+rel)
 	}
-	real, err := s.resolve(asked, use, find)
+	resolved, err := s.resolve(asked, use, find)
 	if err != nil && s.System.Contains(s.Root, asked) {
 		return Path{}, err
 	}
-	rel, inside := s.System.Rel(s.Root, real)
+	rel, inside := s.System.Rel(s.Root, resolved)
 	if err != nil || !inside {
 		return Path{}, s.outside(name, asked)
 	}
@@ -98,8 +98,8 @@ func (s Scope) resolve(asked string, use Use, find LinkFinder) (string, error) {
 		return "", fault.New(fault.InvalidArgument, "%s has a name that Windows reads as a device, a stream or another file; use the plain long name", asked)
 	}
 	if use != Unlink || asked == s.Root {
-		real, _, err := s.System.Resolve(asked, find)
-		return real, err
+		resolved, _, err := s.System.Resolve(asked, find)
+		return resolved, err
 	}
 	parent, _, err := s.System.Resolve(s.System.Parent(asked), find)
 	return s.System.Join(parent, "./"+path.Base(asked)), err

@@ -112,7 +112,7 @@ func TestWindowsPaths(t *testing.T) {
 	})
 	checkAll(t, Scope{System: Windows, Root: "//server/share/app", Spelling: "//server/share/app"}, nil, []pathCase{
 		{`\\?\UNC\server\share\app\a`, Read, "//server/share/app/a"},
-		{`..\..\..\other\app`, Read, outside},
+		{`..\..\..\second\app`, Read, outside},
 	})
 }
 

@@ -63,11 +63,12 @@ func (b *bench) row(name string, cells ...string) {
 		fmt.Printf("\n%s\n", b.section)
 		b.titled = true
 	}
-	line := fmt.Sprintf("  %-30s", name)
+	var line strings.Builder
+	fmt.Fprintf(&line, "  %-32s", name)
 	for _, cell := range cells {
-		line += fmt.Sprintf(" %-34s", cell)
+		fmt.Fprintf(&line, " %-35s", cell)
 	}
-	fmt.Println(strings.TrimRight(line, " "))
+	fmt.Println(strings.TrimRight(line.String(), " "))
 }
 
 // atMost words a figure beside its target, which is zero if there is none.

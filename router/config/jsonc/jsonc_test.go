@@ -39,7 +39,6 @@ func TestLayout(t *testing.T) {
 }
 
 func TestEditsKeepEveryCommentAndValue(t *testing.T) {
-	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.checks", "2000")
 	rapid.Check(t, func(t *rapid.T) {
 		comments := 0

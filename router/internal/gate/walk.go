@@ -61,7 +61,7 @@ func (w *Workspace) Walk(ctx context.Context, dir policy.Path, options WalkOptio
 	} else if !found.IsDirectory {
 		return Walked{}, fault.New(fault.NotADirectory, "%s is not a folder; read it with fs_readFile", dir)
 	}
-	walk := walker{w: w, options: options, queue: []folder{{real: dir.String(), shown: dir.Rel()}}, followed: map[string]bool{}}
+	walk := walker{w: w, options: options, queue: []folder{{resolved: dir.String(), shown: dir.Rel()}}, followed: map[string]bool{}}
 	for err == nil && len(walk.queue) > 0 && len(walk.Entries) < options.Enough {
 		err = walk.round(ctx)
 	}
@@ -78,9 +78,9 @@ type walker struct {
 }
 
 type folder struct {
-	real, shown string
-	depth       int
-	entry       int // its place in Entries
+	resolved, shown string
+	depth           int
+	entry           int // its place in Entries
 }
 
 func (k *walker) round(ctx context.Context) error {
@@ -91,7 +91,7 @@ func (k *walker) round(ctx context.Context) error {
 	listing.SetLimit(foldersAtOnce)
 	for i, each := range batch {
 		listing.Go(func() error {
-			listings[i], failures[i] = k.w.entries(ctx, each.real)
+			listings[i], failures[i] = k.w.entries(ctx, each.resolved)
 			if fault.Is(failures[i], fault.PermissionDenied) || fault.Is(failures[i], fault.NotFound) {
 				return nil
 			}
@@ -104,7 +104,7 @@ func (k *walker) round(ctx context.Context) error {
 	byFolder := map[string][]Entry{}
 	for i, parent := range batch {
 		if failures[i] == nil {
-			byFolder[parent.real] = listings[i]
+			byFolder[parent.resolved] = listings[i]
 		} else if fault.Is(failures[i], fault.PermissionDenied) {
 			k.Unreadable = append(k.Unreadable, parent.shown)
 		}
@@ -114,7 +114,7 @@ func (k *walker) round(ctx context.Context) error {
 	}
 	var inner []folder
 	for _, parent := range batch {
-		inner = append(inner, k.add(parent, byFolder[parent.real])...)
+		inner = append(inner, k.add(parent, byFolder[parent.resolved])...)
 	}
 	return k.enqueue(ctx, inner)
 }
@@ -130,7 +130,7 @@ func (k *walker) add(parent folder, entries []Entry) (inner []folder) {
 			found.Kind = KindSymlink
 		} else if entry.IsDirectory {
 			found.Kind = KindDirectory
-			inner = append(inner, folder{real: parent.real + "/" + entry.Name, shown: found.Path, depth: parent.depth + 1, entry: len(k.Entries)})
+			inner = append(inner, folder{resolved: parent.resolved + "/" + entry.Name, shown: found.Path, depth: parent.depth + 1, entry: len(k.Entries)})
 		}
 		k.Entries = append(k.Entries, found)
 	}
@@ -141,7 +141,7 @@ func (k *walker) add(parent folder, entries []Entry) (inner []folder) {
 func (k *walker) enqueue(ctx context.Context, folders []folder) error {
 	paths := make([]string, len(folders))
 	for i, each := range folders {
-		paths[i] = each.real
+		paths[i] = each.resolved
 	}
 	lookups, err := inSandbox(ctx, k.w, func(l *lease) ([]execclient.Lookup, error) { return l.MetadataBatch(ctx, paths, true) })
 	for i, lookup := range lookups {
@@ -150,7 +150,7 @@ func (k *walker) enqueue(ctx context.Context, folders []folder) error {
 			k.Entries[each.entry].Kind = KindSymlink
 			continue
 		}
-		if rel, _ := k.w.System().Rel(k.w.Root(), each.real); k.w.Hides(rel) || lookup.Err != nil {
+		if rel, _ := k.w.System().Rel(k.w.Root(), each.resolved); k.w.Hides(rel) || lookup.Err != nil {
 			k.Unreadable = append(k.Unreadable, each.shown)
 		} else if each.depth != k.options.MaxDepth {
 			k.queue = append(k.queue, each)
@@ -163,10 +163,10 @@ func (k *walker) follow(ctx context.Context, link *folder) bool {
 	if !k.options.FollowLinks {
 		return false
 	}
-	target, err := k.w.Resolve(ctx, link.real)
-	if err != nil || k.followed[target.String()] || k.w.System().Contains(target.String(), link.real) {
+	target, err := k.w.Resolve(ctx, link.resolved)
+	if err != nil || k.followed[target.String()] || k.w.System().Contains(target.String(), link.resolved) {
 		return false
 	}
-	link.real, k.followed[target.String()] = target.String(), true
+	link.resolved, k.followed[target.String()] = target.String(), true
 	return true
 }

@@ -148,7 +148,6 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 	git("init")
 	name := `(a|b|ab|\*|\*\*|a\*|\?|\[ab\]|\[!a\]|\\a)`
 	lines := rapid.StringMatching(`((!|#)?/?` + name + `(/` + name + `){0,2}/? ?\r?\n){0,3}`)
-	setDefaultFlag(t, "rapid.seed", "1")
 	rapid.Check(t, func(t *rapid.T) {
 		rules := ignoreRules{}
 		for _, folder := range []string{".", "a"} {

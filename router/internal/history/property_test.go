@@ -165,7 +165,6 @@ func checkWorlds(t *testing.T, property func(*rapid.T, *world)) {
 	for way, checks := range map[access]string{watched: "25", scanned: "10", remote: "2"} {
 		t.Run(string(way), func(t *testing.T) {
 			setDefaultFlag(t, "rapid.checks", checks)
-			setDefaultFlag(t, "rapid.seed", "1")
 			rapid.Check(t, func(t *rapid.T) {
 				w := &world{fixture: newFixture(t, way, DefaultLimits())}
 				w.sh("mkdir -p a/a b; echo 1 > a/b; echo 2 > a/a/a; ln -s ../a b/a")
