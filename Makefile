@@ -30,12 +30,14 @@ test: test-tools
 test-install: test-tools
 	go test -tags install -count 1 -timeout 30m ./cmd/dist
 
+# The race detector multiplies memory, so the tests that bound it cannot pass there.
+MEMORY_TESTS := MemoryFlat|AMillionMatches
 race: export CGO_ENABLED := 1
 # A race in a server that a test started must end that server, or nobody would see it.
 race: export GORACE := halt_on_error=1
 race: test-tools
 	go build -race -o bin/race/codehands ./cmd/codehands
-	CODEHANDS_TEST_BINARY="$(CURDIR)/bin/race/codehands" go test -race -timeout 60m ./...
+	CODEHANDS_TEST_BINARY="$(CURDIR)/bin/race/codehands" go test -race -timeout 60m -skip '$(MEMORY_TESTS)' ./...
 
 test-tools: .ci/node/node_modules/.installed
 

@@ -156,9 +156,8 @@ func (c *Conn) abandonWhenDone() {
 	c.mu.Unlock()
 	var orphans []string
 	for id, process := range processes {
-		if process.lose(); !process.sandbox { // a sandbox takes all that it holds with it
-			orphans = append(orphans, id)
-		}
+		process.lose()
+		orphans = append(orphans, id)
 	}
 	c.orphans <- orphans
 	for _, response := range bodies {

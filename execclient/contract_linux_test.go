@@ -70,6 +70,19 @@ func TestSandboxSeesOnlyItsProfile(t *testing.T) {
 	}
 }
 
+func TestALauncherThatLeavesAChildBehindFailsAndIsCleanedUp(t *testing.T) {
+	b := newBox(t)
+	b.spec.Bwrap = b.dir + "/stub"
+	stub := `#!/bin/sh
+case $* in *exec-server*) exec 3>"` + b.dir + `/lock"; flock 3; setsid sleep 600 & exit 1 ;; esac
+exec ` + Quote(b.shared.Info.Bwraps()[0]) + ` "$@"`
+	check(os.WriteFile(b.spec.Bwrap, []byte(stub), 0o700))
+	if _, err := b.shared.StartSandbox(t.Context(), b.spec); err == nil {
+		t.Fatal("it started")
+	}
+	check(must(b.shared.Run(t.Context(), SystemCommand("flock", "--timeout", "60", b.dir+"/lock", "true"))).Err())
+}
+
 func TestSandboxRefusesAMountThatBecameALink(t *testing.T) {
 	b := newBox(t)
 	check(os.Remove(b.project + "/locked"))

@@ -17,6 +17,9 @@ import (
 // its output, before the connection counts as dead.
 const stallTimeout = 30 * time.Second
 
+// drainTimeout is how long output may still arrive from a server that has ended.
+const drainTimeout = time.Second
+
 // Codex returns the path of the server's own binary.
 func (i Info) Codex() string { return i.program("bin/codex") }
 
@@ -46,15 +49,22 @@ func (c *Conn) nest(ctx context.Context, command Command, confined confinement) 
 		return nil, err
 	}
 	var stream io.ReadWriteCloser = pipe
-	if direct := confined.direct; direct != nil {
-		stream = directPipe{direct, pipe}
-		go func() {
-			<-pipe.process.Closed()
-			direct.handOver()
-		}()
+	if confined.direct != nil {
+		stream = directPipe{confined.direct, pipe}
 	}
+	go func() {
+		// Killed at the wrong moment, bubblewrap leaves a child that waits for ever with the output open.
+		<-pipe.process.Exited()
+		select {
+		case <-pipe.process.Closed():
+			confined.direct.handOver()
+		case <-time.After(drainTimeout):
+		}
+		time.AfterFunc(drainTimeout, func() { _ = stream.Close() })
+	}()
 	inner, err := connect(ctx, stream, command.Env["CODEX_HOME"])
 	if err != nil {
+		go c.endMarked(context.WithoutCancel(ctx), markVariable, pipe.process.id)
 		return nil, pipe.stderr.explain(err)
 	}
 	// A sandboxed server's word about the machine is worth nothing.

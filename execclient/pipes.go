@@ -33,7 +33,11 @@ func (p *pipes) Write(line []byte) (int, error) {
 }
 
 // handOver leaves the server's ends to the server, so that reading stops when it has gone.
-func (p *pipes) handOver() { _, _ = p.stdin.Close(), p.stdout.Close() }
+func (p *pipes) handOver() {
+	if p != nil {
+		_, _ = p.stdin.Close(), p.stdout.Close()
+	}
+}
 
 func (p *pipes) closeAll() {
 	p.handOver()

@@ -49,7 +49,6 @@ type Process struct {
 	conn     *Conn
 	id       string
 	onOutput OutputFunc
-	sandbox  bool
 	decide   HostDecider
 
 	writing sync.Mutex // the server runs requests in any order
@@ -86,7 +85,7 @@ func (c *Conn) Start(ctx context.Context, command Command, onOutput OutputFunc) 
 
 func (c *Conn) start(ctx context.Context, command Command, confined confinement, onOutput OutputFunc) (*Process, error) {
 	p := &Process{
-		conn: c, id: rand.Text(), onOutput: onOutput, sandbox: confined.Sandbox != nil, decide: confined.decide,
+		conn: c, id: rand.Text(), onOutput: onOutput, decide: confined.decide,
 		exited: make(chan struct{}), closed: make(chan struct{}),
 	}
 	params := startParams{

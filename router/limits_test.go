@@ -156,6 +156,8 @@ func TestStalledConnectionsAreClosed(t *testing.T) {
 				t.Errorf("%q held a connection for %v, want %v", sent, held, limit)
 			}
 			time.Sleep(time.Second) // the server lingers over a close
+			waiting.mu.Lock()
+			defer waiting.mu.Unlock()
 			if n := waiting.waiting.Len(); n != 0 {
 				t.Errorf("%d closed connections are still in the lobby", n)
 			}
