@@ -124,7 +124,11 @@ func withTrustedPath(env policy.Env, login *machine.Login) policy.Env {
 
 // mustRun runs a command to its end, and fails if it does.
 func (l *lease) mustRun(ctx context.Context, command execclient.Command) error {
-	output, err := l.Run(ctx, command)
+	pipe := l.PipeBoth
+	if l.sandbox != nil {
+		pipe = l.sandbox.shells.Pipe
+	}
+	output, err := pipe(ctx, command, nil, nil)
 	if err != nil {
 		return err
 	}
