@@ -24,8 +24,9 @@ func load(b *bench) {
 		alone := b.race(read)[0]
 		id := s.http.Must("process_start", args{"command": "sleep 600", "waitMs": 0}).String("results.0.processId")
 		var polls sync.WaitGroup
+		poller := s.HTTP()
 		for range 100 {
-			polls.Go(func() { s.http.Call("process_read", args{"processId": id, "untilExit": true, "waitMs": 45000}) })
+			polls.Go(func() { poller.Call("process_read", args{"processId": id, "untilExit": true, "waitMs": 45000}) })
 		}
 		beside := b.race(read)[0]
 		s.http.Must("process_terminate", args{"processId": id})
@@ -38,9 +39,12 @@ func load(b *bench) {
 func (s *stage) readRate(clients int, period time.Duration) float64 {
 	var calls atomic.Int64
 	var reading sync.WaitGroup
-	token, read, began := s.Token(), s.readPage(), time.Now()
-	for range clients {
-		client := harness.NewHTTPClient(s.t, s.URL("/mcp"), harness.Headers(token))
+	ready := make([]*harness.Client, clients)
+	for i := range ready {
+		ready[i] = s.TimingHTTP()
+	}
+	read, began := s.readPage(), time.Now()
+	for _, client := range ready {
 		reading.Go(func() {
 			for ; time.Since(began) < period; calls.Add(1) {
 				read(client)

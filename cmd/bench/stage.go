@@ -42,7 +42,7 @@ func (b *bench) stage(trees int) *stage {
 		}
 		s.plant(trees)
 		s.server = s.Start()
-		s.http, s.stdio = s.HTTP(), s.Stdio()
+		s.http, s.stdio = s.TimingHTTP(), s.Stdio()
 		s.stops = append(s.stops, s.stdio.Close)
 		s.http.Must("process_run", args{"command": "true"}) // waits for the first checkpoint
 	}

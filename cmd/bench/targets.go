@@ -33,7 +33,8 @@ func targets(b *bench) {
 	if b.wants("OAuth read") {
 		s.start()
 		oauth, read := harness.NewHTTPClient(b.t, s.URL("/mcp"), harness.Headers(s.OAuthToken())), s.readPage()
-		times := b.race(func() { read(oauth) }, func() { read(s.http) })
+		bearer := s.HTTP()
+		times := b.race(func() { read(oauth) }, func() { read(bearer) })
 		b.row("OAuth read", "HTTP "+ms(times[0])+" "+b.atMost(float64(times[0])/float64(times[1]), 1.1, "x"), "", "bearer "+ms(times[1]))
 	}
 	if b.wants("bytes") {

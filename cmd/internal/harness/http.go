@@ -42,7 +42,7 @@ func (e *StatusError) Error() string { return fmt.Sprintf("HTTP %d: %s", e.Statu
 type httpTransport struct {
 	url    string
 	header http.Header
-	pool   *http.Transport
+	pool   roundTripper
 }
 
 func (h *httpTransport) exchange(ctx context.Context, id int64, message []byte) (reply, error) {
