@@ -98,7 +98,7 @@ func (l *link) call(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallT
 		close(checked)
 	})
 	answer, err := l.session.CallTool(ctx, params)
-	if !stop() {
+	if ctx.Err() != nil || !stop() { // a cancelled call can return before its AfterFunc has begun
 		<-checked
 	}
 	return answer, err
