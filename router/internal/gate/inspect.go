@@ -48,12 +48,11 @@ func (w *Workspace) Inspect(ctx context.Context, inspection Inspection, stdout i
 		program = l.Info.Ripgrep()
 	}
 	command := l.ownCommand(inspection.Dir.String(), append([]string{program}, inspection.Args...)...)
-	pipe := l.PipeBoth
 	if l.sandbox != nil {
-		pipe, command.Env = l.sandbox.shells.Pipe, nil
+		command.Env = nil // its resident shells have it already
 	}
 	command.Env = command.Env.With(policy.Env{"GIT_OPTIONAL_LOCKS": "0"}, inspection.Env)
-	output, err := pipe(ctx, command, stdout, inspection.Stderr)
+	output, err := l.pipeOwn(ctx, command, stdout, inspection.Stderr)
 	return Exit{output.ExitCode, string(output.Stderr)}, err
 }
 

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"io"
 	"sync"
 
 	"codehands/execclient"
@@ -122,13 +123,17 @@ func withTrustedPath(env policy.Env, login *machine.Login) policy.Env {
 	return env.With(policy.Env{"PATH": login.TrustedPath})
 }
 
+// pipeOwn runs one of CodeHands' own commands, from a resident shell where there is a sandbox.
+func (l *lease) pipeOwn(ctx context.Context, command execclient.Command, stdout, stderr io.Writer) (execclient.Output, error) {
+	if l.sandbox != nil {
+		return l.sandbox.shells.Pipe(ctx, command, stdout, stderr)
+	}
+	return l.PipeBoth(ctx, command, stdout, stderr)
+}
+
 // mustRun runs a command to its end, and fails if it does.
 func (l *lease) mustRun(ctx context.Context, command execclient.Command) error {
-	pipe := l.PipeBoth
-	if l.sandbox != nil {
-		pipe = l.sandbox.shells.Pipe
-	}
-	output, err := pipe(ctx, command, nil, nil)
+	output, err := l.pipeOwn(ctx, command, nil, nil)
 	if err != nil {
 		return err
 	}

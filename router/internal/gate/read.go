@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -143,7 +142,7 @@ func (w *Workspace) List(ctx context.Context, path string) (_ policy.Path, _ []E
 
 func (w *Workspace) entries(ctx context.Context, dir string) ([]Entry, error) {
 	entries, err := inSandbox(ctx, w, func(l *lease) ([]Entry, error) { return l.ReadDirectory(ctx, dir) })
-	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(entries, byName)
 	return entries, err
 }
 
