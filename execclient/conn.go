@@ -113,27 +113,28 @@ func (c *Conn) call(ctx context.Context, method string, params, result any) erro
 	if len(encoded) > maxRequestBytes {
 		return errRequestTooLarge
 	}
-	id, carried := c.lastID.Add(1), &payload{params: encoded}
+	waiting, answered := context.WithCancel(ctx)
+	defer answered()
+	id, carried := c.lastID.Add(1), &payload{params: encoded, result: result, answered: answered}
 	c.mu.Lock()
 	c.payloads[id] = carried
 	c.mu.Unlock()
 
-	err = c.rpc.Call(ctx, method, nil, nil, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
+	err = c.rpc.Call(waiting, method, nil, nil, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
 
 	c.mu.Lock()
 	delete(c.payloads, id)
 	c.mu.Unlock()
-	if refusal, ok := errors.AsType[*jsonrpc2.Error](err); ok {
+	carried.filling.Wait()
+	switch refusal, refused := errors.AsType[*jsonrpc2.Error](err); {
+	case carried.filled:
+		return carried.err
+	case refused:
 		return &serverError{refusal}
-	} else if err != nil && ctx.Err() != nil {
+	case ctx.Err() != nil:
 		return errTimeout
-	} else if err != nil {
-		return ErrLost
 	}
-	if result == nil {
-		return nil
-	}
-	return json.Unmarshal(carried.result, result)
+	return ErrLost
 }
 
 // Done is closed when the connection has ended.

@@ -40,8 +40,13 @@ func (o Output) Err() error {
 
 // Run runs a helper process to its end. A non-zero exit is not an error.
 func (c *Conn) Run(ctx context.Context, command Command) (Output, error) {
+	return Collect(func(stdout io.Writer) (Output, error) { return c.Pipe(ctx, command, stdout) })
+}
+
+// Collect puts what pipe writes into its Output, up to a limit.
+func Collect(pipe func(stdout io.Writer) (Output, error)) (Output, error) {
 	var stdout boundedBuffer
-	output, err := c.Pipe(ctx, command, &stdout)
+	output, err := pipe(&stdout)
 	output.Stdout = stdout.Bytes()
 	return output, err
 }

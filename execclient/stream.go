@@ -3,12 +3,14 @@ package execclient
 import (
 	"bufio"
 	"bytes"
+	"context"
 	stdjson "encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,7 +28,8 @@ const (
 
 // stream frames messages as lines for jsonrpc2. That library goes over each
 // message several times, which would cost more than the server's own work. So
-// params, results and output travel beside it, and it sees only their envelopes.
+// params, results and output travel beside it; it handles errors, the server's
+// own requests and the end of the connection.
 type stream struct {
 	conn  *Conn
 	pipe  io.ReadWriteCloser
@@ -36,7 +39,15 @@ type stream struct {
 }
 
 // payload is what one call carries each way.
-type payload struct{ params, result []byte }
+type payload struct {
+	params   []byte
+	result   any                // where the result is decoded to, or nil
+	answered context.CancelFunc // ends the wait in jsonrpc2, which never sees a result
+
+	filling sync.WaitGroup // a caller that gives up must not leave while its result is being written
+	filled  bool
+	err     error
+}
 
 func newStream(conn *Conn, pipe io.ReadWriteCloser) *stream {
 	return &stream{conn: conn, pipe: pipe, lines: bufio.NewReaderSize(pipe, 64<<10)}
@@ -62,19 +73,23 @@ type event struct {
 }
 
 func (s *stream) ReadObject(into any) error {
-	envelope, err := s.nextEnvelope()
+	line, err := s.nextForLibrary()
 	if err != nil {
 		s.lines = nil // a lost job keeps its connection for a day
 		return err
 	}
-	return into.(stdjson.Unmarshaler).UnmarshalJSON(envelope)
+	return into.(stdjson.Unmarshaler).UnmarshalJSON(line)
 }
 
-func (s *stream) nextEnvelope() ([]byte, error) {
+func (s *stream) nextForLibrary() ([]byte, error) {
 	for {
 		line, err := s.readLine()
 		if err != nil {
 			return nil, err
+		}
+		if id, result, usual := cutResult(line); usual {
+			s.conn.fill(id, result)
+			continue
 		}
 		var m message
 		if err := json.Unmarshal(line, &m); err != nil {
@@ -86,10 +101,18 @@ func (s *stream) nextEnvelope() ([]byte, error) {
 		case m.Result == nil:
 			return line, nil
 		default:
-			s.conn.keepResult(m.ID, m.Result)
-			return bytes.Join([][]byte{[]byte(`{"id":`), m.ID, []byte(`,"result":0}`)}, nil), nil
+			s.conn.fill(m.ID, m.Result)
 		}
 	}
+}
+
+// cutResult splits a reply as the server spells it, so that its result is parsed only once.
+func cutResult(line []byte) (id, result []byte, usual bool) {
+	rest, opens := bytes.CutPrefix(line, []byte(`{"id":`))
+	id, rest, _ = bytes.Cut(rest, []byte(","))
+	rest, named := bytes.CutPrefix(rest, []byte(`"result":`))
+	result, closes := bytes.CutSuffix(rest, []byte("}\n"))
+	return id, result, opens && named && closes
 }
 
 // readLine returns bytes that are valid until the next call.
@@ -144,13 +167,23 @@ func (s *stream) WriteObject(m any) (err error) {
 
 func (s *stream) Close() error { return s.pipe.Close() }
 
-func (c *Conn) keepResult(id, result jsontext.Value) {
+// fill gives a call its result, if it is still waiting.
+func (c *Conn) fill(id, result []byte) {
 	number, _ := strconv.ParseUint(string(id), 10, 64) // nobody waits for id 0
 	c.mu.Lock()
-	defer c.mu.Unlock()
-	if waiting := c.payloads[number]; waiting != nil {
-		waiting.result = result
+	waiting := c.payloads[number]
+	if waiting == nil || waiting.filled {
+		c.mu.Unlock()
+		return
 	}
+	waiting.filled = true
+	waiting.filling.Add(1)
+	c.mu.Unlock()
+	if waiting.result != nil {
+		waiting.err = json.Unmarshal(result, waiting.result)
+	}
+	waiting.filling.Done()
+	waiting.answered()
 }
 
 // deliver passes a notification to whoever it is about. It runs on the reading
