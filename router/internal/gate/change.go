@@ -108,7 +108,7 @@ func (w *Workspace) loadAt(ctx context.Context, paths []string, find func(contex
 }
 
 func (w *Workspace) readEditable(ctx context.Context, conn *execclient.Conn, path policy.Path) ([]byte, error) {
-	if w.site.small.holds(path) {
+	if w.site.small.holds(path) || w.knownSmall(path) {
 		if content, err := conn.ReadFile(ctx, path.String()); err == nil && len(content) <= wholeReadBytes {
 			return content, nil
 		}

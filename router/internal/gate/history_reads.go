@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"hash/maphash"
@@ -99,12 +98,8 @@ func (w *Workspace) stateOf(content []byte) fileState {
 // NoteRead records that the caller was shown a range of a file's bytes.
 func (w *Workspace) NoteRead(file *Reader, from, to int64) {
 	state := fileState{size: file.Size, modified: file.ModifiedAtMs}
-	if content, inMemory := file.ReaderAt.(*bytes.Reader); inMemory {
-		var sum maphash.Hash
-		sum.SetSeed(w.call.gate.readings.seed)
-		unread := *content
-		size, _ := unread.WriteTo(&sum) // neither side can fail
-		state = fileState{size: size, sum: sum.Sum64()}
+	if file.Size == int64(len(file.whole)) {
+		state = w.stateOf(file.whole)
 	}
 	w.updateReading(file.Path, func(known *reading, _ bool) bool {
 		if known.fileState != state {

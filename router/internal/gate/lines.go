@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"io"
 	"strconv"
 	"strings"
 
@@ -32,5 +33,7 @@ func (w *Workspace) LineSkipper(ctx context.Context, file *Reader) func(n int) (
 
 // runFixed runs a command of ours that only reads, in the sandbox.
 func (w *Workspace) runFixed(ctx context.Context, command execclient.Command) (execclient.Output, error) {
-	return inSandbox(ctx, w, func(l *lease) (execclient.Output, error) { return l.Run(ctx, command) })
+	return inSandbox(ctx, w, func(l *lease) (execclient.Output, error) {
+		return execclient.Collect(func(stdout io.Writer) (execclient.Output, error) { return l.pipeOwn(ctx, command, stdout, nil) })
+	})
 }

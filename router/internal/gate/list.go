@@ -2,47 +2,75 @@ package gate
 
 import (
 	"context"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"codehands/execclient"
 	"codehands/policy"
+	"codehands/policy/fault"
 )
 
-// entriesWithLinks is entries with the links that the executor leaves out.
-func (w *Workspace) entriesWithLinks(ctx context.Context, dir string) ([]Entry, error) {
-	entries, err := w.entries(ctx, dir)
-	if err != nil {
-		return nil, err
+// Entry is one name in a folder. A link looks like its target.
+type Entry = execclient.Entry
+
+// List returns a folder's entries, sorted by name.
+func (w *Workspace) List(ctx context.Context, path string) (_ policy.Path, _ []Entry, err error) {
+	defer w.record("list", path, &err)
+	found, err := w.guess(ctx, path, policy.Read)
+	var links linkHint
+	if err == nil {
+		links = w.linksIn(found.Rel())
 	}
-	listings := map[string][]Entry{dir: entries}
-	err = w.addLostLinks(ctx, listings)
-	return listings[dir], err
+	if !links.known {
+		if found, err = w.findFolder(ctx, path); err != nil {
+			return found.Path, nil, err
+		}
+		links = w.linksIn(found.Rel())
+	}
+	entries, err := w.entries(ctx, found.String())
+	if err != nil || !links.mayBeLost(entries) {
+		return found.Path, entries, err
+	}
+	listings := map[string][]Entry{found.String(): entries}
+	err = w.addLostLinks(ctx, listings, []string{found.String()})
+	return found.Path, listings[found.String()], err
 }
 
-// addLostLinks completes sorted listings, by folder, with the links that lead
-// nowhere or to a place that the sandbox does not show. That takes a process.
-func (w *Workspace) addLostLinks(ctx context.Context, listings map[string][]Entry) error {
-	var folders []string
-	for dir, entries := range listings {
-		if w.mayLackNames(dir, len(entries)) {
-			folders = append(folders, dir)
-		}
+func (w *Workspace) findFolder(ctx context.Context, path string) (target, error) {
+	found, err := w.findExisting(ctx, path, policy.Read)
+	if err == nil && !found.IsDirectory {
+		err = fault.New(fault.NotADirectory, "%s is not a folder; read it with fs_readFile", found.Path)
 	}
-	if len(folders) == 0 {
+	return found, err
+}
+
+func (w *Workspace) entries(ctx context.Context, dir string) ([]Entry, error) {
+	entries, err := inSandbox(ctx, w, func(l *lease) ([]Entry, error) { return l.ReadDirectory(ctx, dir) })
+	slices.SortFunc(entries, byName)
+	return entries, err
+}
+
+func byName(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
+
+func lists(entries []Entry, name string) bool {
+	_, listed := slices.BinarySearchFunc(entries, Entry{Name: name}, byName)
+	return listed
+}
+
+// addLostLinks completes some sorted listings with the links that the executor
+// leaves out: they lead nowhere, or to a place that the sandbox does not show.
+func (w *Workspace) addLostLinks(ctx context.Context, listings map[string][]Entry, folders []string) error {
+	if len(folders) == 0 || w.System() == policy.Windows { // there is no find
 		return nil
 	}
 	find := slices.Concat([]string{"find"}, folders, []string{"-mindepth", "1", "-maxdepth", "1", "-type", "l", "-print0"})
 	output, err := w.runFixed(ctx, execclient.SystemCommand(find...)) // its exit code only says that a folder has gone
 	grown := map[string][]Entry{}
 	for link := range strings.SplitSeq(string(output.Stdout), "\x00") {
-		dir, entry := path.Dir(link), Entry{Name: path.Base(link), IsSymlink: true}
-		if entries, asked := listings[dir]; asked {
-			if _, listed := slices.BinarySearchFunc(entries, entry, byName); !listed {
-				grown[dir] = append(grown[dir], entry)
-			}
+		dir, name := path.Dir(link), path.Base(link)
+		if entries, asked := listings[dir]; asked && !lists(entries, name) {
+			grown[dir] = append(grown[dir], Entry{Name: name, IsSymlink: true})
 		}
 	}
 	for dir, links := range grown {
@@ -52,20 +80,17 @@ func (w *Workspace) addLostLinks(ctx context.Context, listings map[string][]Entr
 	return err
 }
 
-func byName(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
-
-// mayLackNames spares the process on this machine, where a folder's names can be counted.
-func (w *Workspace) mayLackNames(dir string, listed int) bool {
-	if w.System() == policy.Windows {
-		return false // there is no find
-	} else if w.settings.Machine != "" {
-		return true
+// StatEntries describes some of a listed folder's entries, a link by its
+// target. One that has gone is left zero.
+func (w *Workspace) StatEntries(ctx context.Context, dir policy.Path, entries []Entry) ([]Metadata, error) {
+	paths := make([]string, len(entries))
+	for i, entry := range entries {
+		paths[i] = dir.String() + "/" + entry.Name
 	}
-	folder, err := os.Open(dir + "/") // the slash refuses a pipe, which would block
-	if err != nil {
-		return false
+	lookups, err := inSandbox(ctx, w, func(l *lease) ([]execclient.Lookup, error) { return l.MetadataBatch(ctx, paths, true) })
+	described := make([]Metadata, len(lookups))
+	for i, lookup := range lookups {
+		described[i] = lookup.Metadata
 	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1) // too few only spare the process
-	return len(names) > listed
+	return described, err
 }

@@ -29,17 +29,3 @@ func (w *Workspace) holdsPrivateFolder() bool {
 	}
 	return false
 }
-
-// Revision returns a number that grows with every write and command in the workspace, and with
-// whatever the owner or a job changes outside ignored folders. known is false where that is not watched.
-func (w *Workspace) Revision(ctx context.Context) (revision uint64, known bool) {
-	if w.ReadOnly() {
-		return 0, false
-	}
-	h, err := w.history(ctx)
-	if err != nil {
-		return 0, false
-	}
-	revision, known = h.Revision()
-	return revision + w.site.changes.Load(), known
-}

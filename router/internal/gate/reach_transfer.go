@@ -109,8 +109,9 @@ func (w *Workspace) OfferDownload(ctx context.Context, file string) (_ Link, err
 	}})
 }
 
-func (w *Workspace) openDownload(ctx context.Context, file string) (_ *Reader, version string, _ error) {
-	reader, err := w.Open(ctx, file)
+func (w *Workspace) openDownload(ctx context.Context, file string) (_ *Reader, version string, err error) {
+	reader, err := w.findAndOpen(ctx, file) // which has the file's true time
+	w.record("read", file, &err)
 	if err != nil {
 		return nil, "", err
 	} else if reader.Size > transfer.MaxBytes {

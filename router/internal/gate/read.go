@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"time"
 
 	"codehands/execclient"
 	"codehands/policy"
@@ -18,9 +16,6 @@ const wholeReadBytes = 512 << 10
 
 // Metadata describes a file or folder.
 type Metadata = execclient.Metadata
-
-// Entry is one name in a folder. A link looks like its target.
-type Entry = execclient.Entry
 
 // Stat describes what path leads to, and returns where that is. A link whose
 // target is missing is marked IsSymlink and nothing else.
@@ -38,21 +33,40 @@ type Reader struct {
 	io.ReaderAt
 	Path policy.Path
 	Metadata
+	whole []byte
 	close func()
 }
+
+// Whole returns the content if it is in memory, and else nil. It must not be changed.
+func (r *Reader) Whole() []byte { return r.whole }
 
 // Close lets changes to the file go on.
 func (r *Reader) Close() { r.close() }
 
-// Open opens a regular file of any size. Reads end with ctx.
+// Open opens a regular file of any size. Reads end with ctx. A small file's
+// ModifiedAtMs may be the present instead.
 func (w *Workspace) Open(ctx context.Context, path string) (_ *Reader, err error) {
 	defer w.record("read", path, &err)
+	if found, err := w.guess(ctx, path, policy.Read); err == nil && w.knownSmall(found.Path) {
+		found.Metadata = Metadata{IsFile: true, ModifiedAtMs: time.Now().UnixMilli()}
+		if reader, err := w.openFound(ctx, found); err == nil {
+			return reader, nil
+		}
+	}
+	return w.findAndOpen(ctx, path)
+}
+
+func (w *Workspace) findAndOpen(ctx context.Context, path string) (*Reader, error) {
 	found, err := w.findExisting(ctx, path, policy.Read)
 	if err != nil {
 		return nil, err
 	} else if !found.IsFile {
 		return nil, notAFile(found)
 	}
+	return w.openFound(ctx, found)
+}
+
+func (w *Workspace) openFound(ctx context.Context, found target) (*Reader, error) {
 	unlock, err := w.site.host.locks.acquire(ctx, false, found.Path)
 	if err != nil {
 		return nil, err
@@ -67,7 +81,7 @@ func (w *Workspace) Open(ctx context.Context, path string) (_ *Reader, err error
 	}
 	found.Size = int64(len(content))
 	w.site.small.note(found.Path, len(content))
-	return &Reader{ReaderAt: bytes.NewReader(content), Path: found.Path, Metadata: found.Metadata, close: func() {}}, nil
+	return &Reader{ReaderAt: bytes.NewReader(content), Path: found.Path, Metadata: found.Metadata, whole: content, close: func() {}}, nil
 }
 
 // openLarge opens in the sandbox, since opening follows links.
@@ -110,53 +124,4 @@ func notAFile(found target) error {
 		return fault.New(fault.NotAFile, "%s is a folder; list it with fs_readDirectory, or name a file in it", found.Path)
 	}
 	return fault.New(fault.NotAFile, "%s is a pipe, socket or device; name a regular file", found.Path)
-}
-
-// List returns a folder's entries, sorted by name.
-func (w *Workspace) List(ctx context.Context, path string) (_ policy.Path, _ []Entry, err error) {
-	defer w.record("list", path, &err)
-	// The check and the listing go to different servers, so they need not take turns.
-	var early []Entry
-	var listing errgroup.Group
-	guessed, unfit := w.guess(ctx, path, policy.Read)
-	if _, warm := w.site.warm.Known(); warm && unfit == nil {
-		listing.Go(func() (err error) {
-			early, err = w.entries(ctx, guessed.String())
-			return err
-		})
-	}
-	found, err := w.findExisting(ctx, path, policy.Read)
-	if listing.Wait() == nil && early != nil && err == nil && found.Path == guessed.Path {
-		listings := map[string][]Entry{found.String(): early}
-		err = w.addLostLinks(ctx, listings)
-		return found.Path, listings[found.String()], err
-	}
-	if err != nil {
-		return found.Path, nil, err
-	} else if !found.IsDirectory {
-		return found.Path, nil, fault.New(fault.NotADirectory, "%s is not a folder; read it with fs_readFile", found.Path)
-	}
-	entries, err := w.entriesWithLinks(ctx, found.String())
-	return found.Path, entries, err
-}
-
-func (w *Workspace) entries(ctx context.Context, dir string) ([]Entry, error) {
-	entries, err := inSandbox(ctx, w, func(l *lease) ([]Entry, error) { return l.ReadDirectory(ctx, dir) })
-	slices.SortFunc(entries, byName)
-	return entries, err
-}
-
-// StatEntries describes some of a listed folder's entries, a link by its
-// target. One that has gone is left zero.
-func (w *Workspace) StatEntries(ctx context.Context, dir policy.Path, entries []Entry) ([]Metadata, error) {
-	paths := make([]string, len(entries))
-	for i, entry := range entries {
-		paths[i] = dir.String() + "/" + entry.Name
-	}
-	lookups, err := inSandbox(ctx, w, func(l *lease) ([]execclient.Lookup, error) { return l.MetadataBatch(ctx, paths, true) })
-	described := make([]Metadata, len(lookups))
-	for i, lookup := range lookups {
-		described[i] = lookup.Metadata
-	}
-	return described, err
 }

@@ -56,10 +56,8 @@ func (w *Workspace) Walk(ctx context.Context, dir policy.Path, options WalkOptio
 	if options.Enough == 0 || options.Enough > MaxWalkEntries {
 		options.Enough = MaxWalkEntries
 	}
-	if found, err := w.findExisting(ctx, dir.String(), policy.Read); err != nil {
+	if _, err := w.findFolder(ctx, dir.String()); err != nil {
 		return Walked{}, err
-	} else if !found.IsDirectory {
-		return Walked{}, fault.New(fault.NotADirectory, "%s is not a folder; read it with fs_readFile", dir)
 	}
 	walk := walker{w: w, options: options, queue: []folder{{resolved: dir.String(), shown: dir.Rel()}}, followed: map[string]bool{}}
 	for err == nil && len(walk.queue) > 0 && len(walk.Entries) < options.Enough {
@@ -102,14 +100,18 @@ func (k *walker) round(ctx context.Context) error {
 		return err
 	}
 	byFolder := map[string][]Entry{}
+	var unsure []string
 	for i, parent := range batch {
 		if failures[i] == nil {
 			byFolder[parent.resolved] = listings[i]
+			if rel, _ := k.w.System().Rel(k.w.Root(), parent.resolved); k.w.linksIn(rel).mayBeLost(listings[i]) {
+				unsure = append(unsure, parent.resolved)
+			}
 		} else if fault.Is(failures[i], fault.PermissionDenied) {
 			k.Unreadable = append(k.Unreadable, parent.shown)
 		}
 	}
-	if err := k.w.addLostLinks(ctx, byFolder); err != nil {
+	if err := k.w.addLostLinks(ctx, byFolder, unsure); err != nil {
 		return err
 	}
 	var inner []folder

@@ -151,8 +151,8 @@ func (h *History) LastStep() int {
 	return h.log.lastStep
 }
 
-// Revision returns a number that stays the same for as long as nothing changes
-// outside ignored folders. It never waits, and known is false if it cannot tell.
+// Revision returns a number that stays the same for as long as no name and no ignore
+// file changes outside ignored folders. It never waits, and known is false if it cannot tell.
 func (h *History) Revision() (revision uint64, known bool) {
 	select {
 	case h.turn <- struct{}{}:

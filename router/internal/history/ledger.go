@@ -146,11 +146,17 @@ func (l *ledger) listing(folder string) (entries []entry, found bool, err error)
 	if !found {
 		return nil, false, nil
 	}
-	record := l.read(known.at)
-	record.take(record.number())
-	record.number()
+	record := l.entriesAt(known.at)
 	entries = decodeList(record, (*decoder).entry)
 	return entries, true, record.err
+}
+
+// entriesAt returns a listing's record, read up to its entries.
+func (l *ledger) entriesAt(at span) *decoder {
+	record := l.read(at)
+	record.take(record.number())
+	record.number()
+	return record
 }
 
 func (l *ledger) addUnlisted(folder string) {

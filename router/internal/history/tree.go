@@ -29,8 +29,11 @@ type Watcher interface {
 	// Changed returns the paths touched since the last call. When it cannot
 	// be sure of them, known is false and everything must be looked at.
 	Changed() (paths []string, known bool)
-	// Revision returns a number that grows with every change, if none can go unseen.
+	// Revision returns a number that grows when a name or an ignore file changes, if none can go unseen.
 	Revision() (revision uint64, known bool)
+	// Untouched reports that Changed would surely give neither path nor a folder
+	// above it. If path is a folder, arrivals holds every name that is new in it.
+	Untouched(path string) (arrivals []string, untouched bool)
 }
 
 // Kind is what a path holds. Pipes, sockets and devices count as Absent.

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	watchedEvents = unix.IN_ATTRIB | unix.IN_CLOSE_WRITE | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MODIFY | unix.IN_MOVE | unix.IN_ONLYDIR
+	writes        = unix.IN_CLOSE_WRITE | unix.IN_MODIFY
+	watchedEvents = writes | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_ONLYDIR
 	// maxLinked is how many files with several names are looked at every time.
 	// A write through one name raises no event for the others.
 	maxLinked = 64
@@ -32,17 +33,18 @@ type watcher struct {
 	linked  map[string]bool
 	buffer  []byte
 	watched status
-	events  uint64
+	events  uint64 // those that can change what is ignored
 
 	// What has happened since changed was last called.
-	touched   map[string]bool
+	touched   map[string]map[string]bool // by folder and name: whether it may still be there
+	touches   int
 	missed    bool
 	newFolder bool // nothing in it is watched yet
 }
 
 func newWatcher(root string) *watcher {
 	fd, _ := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC) // -1 past the user's limit
-	return &watcher{root: root, fd: fd, folders: map[int32]string{}, linked: map[string]bool{}, touched: map[string]bool{}}
+	return &watcher{root: root, fd: fd, folders: map[int32]string{}, linked: map[string]bool{}, touched: map[string]map[string]bool{}}
 }
 
 func (w *watcher) add(path string, folder handle) {
@@ -84,10 +86,33 @@ func (w *watcher) changed() ([]string, bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	known := w.drain()
-	maps.Copy(w.touched, w.linked)
-	paths := slices.Collect(maps.Keys(w.touched))
-	w.touched, w.missed, w.newFolder = map[string]bool{}, false, false
+	paths := slices.Collect(maps.Keys(w.linked))
+	for folder, names := range w.touched {
+		for name := range names {
+			paths = append(paths, join(folder, name))
+		}
+	}
+	w.touched, w.touches, w.missed, w.newFolder = map[string]map[string]bool{}, 0, false, false
 	return paths, known
+}
+
+func (w *watcher) untouched(path string) (arrivals []string, untouched bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.drain() || w.linked[path] {
+		return nil, false
+	}
+	for folder, name := split(path); name != "."; folder, name = split(folder) {
+		if _, touched := w.touched[folder][name]; touched {
+			return nil, false
+		}
+	}
+	for name, present := range w.touched[path] {
+		if present {
+			arrivals = append(arrivals, name)
+		}
+	}
+	return arrivals, true
 }
 
 func (w *watcher) revision() (uint64, bool) {
@@ -124,18 +149,31 @@ func (w *watcher) note(events []byte) {
 		name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
 		events = events[end:]
 		folder, watched := w.folders[id]
-		w.events++
+		if mask&writes == 0 || bytes.HasSuffix(name, []byte("ignore")) {
+			w.events++
+		}
 		w.newFolder = w.newFolder || mask&unix.IN_ISDIR != 0
 		switch {
-		case mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 || len(w.touched) == maxTouched:
+		case mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 || w.touches == maxTouched:
 			w.missed = true
 		case mask&unix.IN_IGNORED != 0:
 			delete(w.folders, id)
 			w.missed = w.missed || folder == "."
 		case watched && len(name) > 0:
-			w.touched[join(folder, string(name))] = true
+			w.touch(folder, string(name), mask)
 		}
 	}
+}
+
+func (w *watcher) touch(folder, name string, mask uint32) {
+	if w.touched[folder] == nil {
+		w.touched[folder] = map[string]bool{}
+	}
+	if _, again := w.touched[folder][name]; !again {
+		w.touches++
+	}
+	// A swap of two names reports each as moved away, so only a deletion is sure.
+	w.touched[folder][name] = mask&unix.IN_DELETE == 0
 }
 
 func (w *watcher) close() error {

@@ -111,8 +111,8 @@ func ignoredPath(logLine []byte) (string, bool) {
 	return string(name[1:]), true
 }
 
-// skipKey changes with the workspace's files and git's list of exclusions, and
-// twice a minute for the ignore files that lie outside it.
+// skipKey changes with the workspace's names, its ignore files and git's list of
+// exclusions, and every five minutes for the ignore files that lie outside it.
 type skipKey struct {
 	place
 	revision   uint64
@@ -121,16 +121,16 @@ type skipKey struct {
 }
 
 // startSkipNote finds the note while a search runs, and returns a function that waits
-// for it. That walks the whole folder again, so the last note is reused if nothing has changed.
+// for it. That walks the whole folder again, so the last note is reused while it must hold.
 func (r *ripgrep) startSkipNote(ctx context.Context) (wait func() string) {
-	const period = 30
+	const period = 300
 	if r.IncludeIgnored {
 		return func() string { return "" }
 	}
 	var note string
 	var finding sync.WaitGroup
 	finding.Go(func() {
-		revision, watched := r.Workspace.Revision(ctx)
+		revision, watched := r.Workspace.Revision()
 		key := skipKey{r.place(), revision, r.exclusions, time.Now().Unix() / period}
 		if cached, known := r.Cache.skipNotes.get(key); known && watched {
 			note = cached

@@ -40,7 +40,9 @@ func Open(file io.ReaderAt, size int64, encodingName string) (*Text, error) {
 		headLength = patchhelper.SniffLength
 	}
 	var err error
-	if t.Head, err = t.slice(0, int(headLength)); err != nil {
+	if held, ok := file.(interface{ Whole() []byte }); ok && int64(len(held.Whole())) == headLength {
+		t.Head = held.Whole()
+	} else if t.Head, err = t.slice(0, int(headLength)); err != nil {
 		return nil, err
 	}
 	t.small = size <= smallFile

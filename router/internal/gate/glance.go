@@ -1,0 +1,57 @@
+package gate
+
+import (
+	"slices"
+
+	"codehands/policy"
+	"codehands/router/internal/history"
+)
+
+// Where the checkpoint is watched, it knows of most paths what would otherwise
+// take a call to the executor before the real one. Contents never come from it.
+
+// openHistory returns the workspace's history if that takes no waiting, or else nil.
+func (w *Workspace) openHistory() *history.History {
+	if w.ReadOnly() {
+		return nil
+	}
+	h, _ := w.archive().history.Known()
+	return h
+}
+
+// Revision returns a number that grows when a name or an ignore file changes
+// outside ignored folders. known is false where that is not watched.
+func (w *Workspace) Revision() (revision uint64, known bool) {
+	if h := w.openHistory(); h != nil {
+		return h.Revision()
+	}
+	return 0, false
+}
+
+// knownSmall reports that path is a regular file that can be read whole.
+func (w *Workspace) knownSmall(path policy.Path) bool {
+	h := w.openHistory()
+	if h == nil {
+		return false
+	}
+	size, known := h.FileSize(path.Rel())
+	return known && size <= wholeReadBytes
+}
+
+// linkHint is the names that may be links, in a folder known to have no link on the way to it.
+type linkHint struct {
+	names []string
+	known bool
+}
+
+func (w *Workspace) linksIn(folder string) (hint linkHint) {
+	if h := w.openHistory(); h != nil {
+		hint.names, hint.known = h.PossibleLinks(folder)
+	}
+	return hint
+}
+
+// mayBeLost reports whether the executor may have left a link out of the folder's sorted entries.
+func (h linkHint) mayBeLost(entries []Entry) bool {
+	return !h.known || slices.ContainsFunc(h.names, func(name string) bool { return !lists(entries, name) })
+}
