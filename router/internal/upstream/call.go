@@ -72,9 +72,12 @@ func (s *server) call(ctx context.Context, params *mcp.CallToolParams) (Result, 
 		if err != nil {
 			return Result{}, err
 		}
-		answer, err := l.call(ctx, params)
+		calling, plain := expectPlain(ctx)
+		answer, err := l.call(calling, params)
 		refusal, refused := errors.AsType[*jsonrpc.Error](err)
 		switch {
+		case err == nil && plain.Text != "":
+			return *plain, nil
 		case err == nil:
 			return resultOf(answer), nil
 		case ctx.Err() != nil:

@@ -100,12 +100,16 @@ type process struct {
 	stdin   io.Writer
 	lines   *bufio.Scanner
 	chatter *rate.Limiter
+	plain   plainResults
 	end     context.CancelFunc
 	gone    chan struct{}
 }
 
 func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
+		if answer := p.plain.take(p.lines.Bytes()); answer != nil {
+			return answer, nil
+		}
 		message, err := jsonrpc.DecodeMessage([]byte(p.lines.Text())) // a copy, since the message keeps parts of it
 		if _, isAnswer := message.(*jsonrpc.Response); isAnswer && err == nil {
 			return message, nil
@@ -125,7 +129,8 @@ func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
 
 func errTooLong() error { return fmt.Errorf("it sent a message of over %d MB", maxMessageBytes>>20) }
 
-func (p *process) Write(_ context.Context, message jsonrpc.Message) error {
+func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
+	p.plain.sent(ctx, message)
 	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
