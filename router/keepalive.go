@@ -26,11 +26,11 @@ func (c *Core) answerOverHTTP(w http.ResponseWriter, r *http.Request, from clien
 	case streaming && err != nil:
 		writeEvent(w, errorLine(request.ID, err))
 	case streaming:
-		writeEvent(w, resultLine(request, result, c.identity))
+		sendResult(request, result, c.identity, func(line []byte) { writeEvent(w, line) })
 	case err != nil:
 		refuse(w, request.ID, err)
 	default:
-		writeJSON(w, http.StatusOK, resultLine(request, result, c.identity))
+		sendResult(request, result, c.identity, func(line []byte) { writeJSON(w, http.StatusOK, line) })
 	}
 }
 

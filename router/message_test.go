@@ -43,7 +43,8 @@ func FuzzPlainCallAgreesWithTheSDK(f *testing.F) {
 		if !request.isPlainCall() {
 			return
 		}
-		line := resultLine(&request, &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: body}}}, nil)
+		var line []byte
+		sendResult(&request, &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: body}}}, nil, func(sent []byte) { line = append(line, sent...) })
 		if !json.Valid(line) || strings.Count(string(line), "\n") != 1 {
 			t.Errorf("answered with %q", line)
 		}

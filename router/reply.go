@@ -1,7 +1,9 @@
 package router
 
 import (
+	"bytes"
 	"errors"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -43,8 +45,10 @@ type textBlock struct {
 	Text string `json:"text"`
 }
 
-// resultLine encodes the answer to a plain call.
-func resultLine(request *message, result *mcp.CallToolResult, server *mcp.Implementation) []byte {
+var lineBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// sendResult encodes the answer to a plain call. send must not keep the line.
+func sendResult(request *message, result *mcp.CallToolResult, server *mcp.Implementation, send func(line []byte)) {
 	wire := callResult{Structured: result.StructuredContent, IsError: result.IsError, Content: make([]any, len(result.Content))}
 	for i, block := range result.Content {
 		wire.Content[i] = block
@@ -55,11 +59,15 @@ func resultLine(request *message, result *mcp.CallToolResult, server *mcp.Implem
 	if request.Params.Meta.Protocol == handshakeless {
 		wire.Type, wire.Meta = "complete", &resultMeta{server}
 	}
-	line, err := json.Marshal(&reply{Version: "2.0", ID: request.ID, Result: &wire}, lenient())
-	if err != nil {
-		return errorLine(request.ID, err)
+	line := lineBuffers.Get().(*bytes.Buffer)
+	defer lineBuffers.Put(line)
+	line.Reset()
+	if err := json.MarshalWrite(line, &reply{Version: "2.0", ID: request.ID, Result: &wire}, lenient()); err != nil {
+		send(errorLine(request.ID, err))
+		return
 	}
-	return append(line, '\n')
+	line.WriteByte('\n')
+	send(line.Bytes())
 }
 
 // errorLine encodes a JSON-RPC error. With no id it answers a message that could not be read.

@@ -116,7 +116,7 @@ func (s *stdioConn) answer(ctx context.Context, cancel context.CancelFunc, reque
 	case err != nil:
 		_ = s.send(errorLine(request.ID, err))
 	default:
-		_ = s.send(resultLine(request, result, s.core.identity))
+		sendResult(request, result, s.core.identity, func(line []byte) { _ = s.send(line) })
 	}
 }
 

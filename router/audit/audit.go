@@ -2,7 +2,6 @@
 package audit
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"codehands/router/state"
@@ -26,17 +27,17 @@ const (
 // Record is one tool call. The writer masks its secrets; it never holds file contents.
 type Record struct {
 	Time      time.Time     `json:"time"` // when the call began
-	Duration  time.Duration `json:"durationNs"`
+	Duration  time.Duration `json:"durationNs,format:nano"`
 	Transport string        `json:"transport"`
 	Client    string        `json:"client,omitempty"` // a name for people, such as "ChatGPT"
 	Caller    string        `json:"caller,omitempty"` // tells chats apart; never a credential
 	Tool      string        `json:"tool"`
 	Success   bool          `json:"success"`
 	Code      string        `json:"code,omitempty"` // the error code of a failure
-	Step      int           `json:"step,omitempty"`
+	Step      int           `json:"step,omitzero"`
 	Actions   []Action      `json:"actions,omitempty"`
 	// MoreActions counts those that Write left out.
-	MoreActions int `json:"moreActions,omitempty"`
+	MoreActions int `json:"moreActions,omitzero"`
 }
 
 // Action is one thing that a call did or tried.
@@ -45,9 +46,9 @@ type Action struct {
 	Workspace string `json:"workspace,omitempty"`
 	Subject   string `json:"subject,omitempty"` // the path, command or URL
 	Outcome   string `json:"outcome,omitempty"` // empty when it went well; else an error code or a job's status
-	ExitCode  *int   `json:"exitCode,omitempty"`
-	Added     int    `json:"added,omitempty"`   // lines
-	Removed   int    `json:"removed,omitempty"` // lines
+	ExitCode  *int   `json:"exitCode,omitzero"`
+	Added     int    `json:"added,omitzero"`   // lines
+	Removed   int    `json:"removed,omitzero"` // lines
 }
 
 type line struct {
@@ -95,9 +96,11 @@ func prepare(path string) error {
 
 // Write appends the record with one system call, so it survives a crash of the process.
 func (l *Log) Write(record Record) error {
-	encoder := json.NewEncoder(l.file)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(line{formatVersion, record.bounded()})
+	encoded, err := json.Marshal(&line{formatVersion, record.bounded()}, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForJS(true))
+	if err == nil {
+		_, err = l.file.Write(append(encoded, '\n'))
+	}
+	return err
 }
 
 // Close closes the file.

@@ -1,6 +1,7 @@
 package toolkit
 
 import (
+	"slices"
 	"strings"
 
 	"codehands/policy/fault"
@@ -58,19 +59,14 @@ func failure(call Call, err error) result {
 	return result{object: mustEncode(end), ending: end}
 }
 
-// combine gathers results under "results". It carries the first real error,
+// combine gathers one or more results under "results". It carries the first real error,
 // which is what the audit log records.
 func combine(parts []result) result {
-	size := len(`{"results":[]}`)
-	for _, part := range parts {
-		size += len(part.object) + 1
-	}
-	whole := result{object: append(make([]byte, 0, size), `{"results":[`...), ending: ending{Success: true}}
+	whole := result{object: slices.Insert(parts[0].object, 0, []byte(`{"results":[`)...), ending: ending{Success: true}}
 	for i, part := range parts {
 		if i > 0 {
-			whole.object = append(whole.object, ',')
+			whole.object = append(append(whole.object, ','), part.object...)
 		}
-		whole.object = append(whole.object, part.object...)
 		whole.Success = whole.Success && part.Success
 		whole.carriedOut = whole.carriedOut || part.carriedOut
 		if part.Error != nil && (whole.Error == nil || whole.Error.Code == Skipped && !part.Skipped) {

@@ -11,10 +11,17 @@ type Claim func(want int) int
 func Weight[T string | []byte](text T) int {
 	weight := 0
 	for i := range len(text) {
-		weight += byteWeight(text[i])
+		weight += int(byteWeights[text[i]])
 	}
 	return weight
 }
+
+var byteWeights = func() (weights [256]uint8) {
+	for b := range weights {
+		weights[b] = uint8(byteWeight(byte(b)))
+	}
+	return weights
+}()
 
 func byteWeight(b byte) int {
 	switch {
