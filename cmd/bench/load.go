@@ -15,7 +15,12 @@ func load(b *bench) {
 	s := b.stage(1)
 	if b.wants("16 clients") {
 		s.start()
-		one, sixteen := s.readRate(1, b.each), s.readRate(16, b.each)
+		const turns = 8
+		var one, sixteen float64
+		for range turns {
+			one += s.readRate(1, b.each/turns) / turns
+			sixteen += s.readRate(16, b.each/turns) / turns
+		}
 		b.row("16 clients reading", fmt.Sprintf("%.0f/s %s", sixteen, b.atLeast(sixteen/one, 2, "x")), "", fmt.Sprintf("one client %.0f/s", one))
 	}
 	if b.wants("100 polls") {
@@ -42,6 +47,8 @@ func (s *stage) readRate(clients int, period time.Duration) float64 {
 	ready := make([]*harness.Client, clients)
 	for i := range ready {
 		ready[i] = s.TimingHTTP()
+		defer ready[i].Close()
+		s.readPage()(ready[i]) // connects
 	}
 	read, began := s.readPage(), time.Now()
 	for _, client := range ready {

@@ -5,7 +5,9 @@ package main
 
 import (
 	"flag"
+	"log"
 	"regexp"
+	"runtime/debug"
 	"time"
 
 	"codehands/cmd/internal/harness"
@@ -14,7 +16,15 @@ import (
 func main() {
 	only := flag.String("only", "", "run the jobs whose section or name matches this `regexp`")
 	each := flag.Duration("each", 4*time.Second, "time to spend on each job")
+	floor := flag.String("floor", "", "serve as the floor on this Codex `binary`; the benchmark does this itself")
 	flag.Parse()
+	if *floor != "" {
+		if err := serveFloor(*floor); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
+	debug.SetGCPercent(1000) // the client shares the machine with what it times
 	harness.Main(func(t harness.T) {
 		filter, err := regexp.Compile("(?i)" + *only)
 		if err != nil {

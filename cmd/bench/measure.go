@@ -25,16 +25,24 @@ func (b *bench) wants(name string) bool { return b.filter.MatchString(b.section 
 
 // race returns each contender's median time. They take short turns, so that a
 // slow moment of the machine falls on all alike. The first quarter is warm-up.
-func (b *bench) race(contenders ...func()) []time.Duration {
+func (b *bench) race(contenders ...func()) []time.Duration { return b.raceAfter(nil, contenders...) }
+
+// raceAfter calls before, which may be nil, ahead of each run and off the clock.
+func (b *bench) raceAfter(before func(), contenders ...func()) []time.Duration {
 	const turn, minRounds = 50 * time.Millisecond, 5
+	if before == nil {
+		before = func() {}
+	}
 	samples := make([][]time.Duration, len(contenders))
 	for _, run := range contenders {
+		before()
 		run()
 	}
 	for began, rounds := time.Now(), 0; rounds < minRounds || time.Since(began) < b.each; {
 		warm := time.Since(began) > b.each/4
 		for i, run := range contenders {
 			for turnBegan := time.Now(); time.Since(turnBegan) < turn; {
+				before()
 				start := time.Now()
 				run()
 				if warm {
@@ -104,6 +112,8 @@ type job struct {
 	name        string
 	ours        func(*harness.Client)
 	peers       []peer
+	before      func()  // prepares each run, off the clock
+	floor       bool    // the floor can do it too
 	http, stdio float64 // the highest ratios allowed
 }
 
@@ -117,7 +127,14 @@ func (b *bench) compare(s *stage, jobs ...job) {
 		if len(j.peers) > 0 {
 			contenders = append(contenders, j.peers[0].run)
 		}
-		times := b.race(contenders...)
+		if j.floor {
+			contenders = append(contenders, func() { j.ours(s.floor()) })
+		}
+		times := b.raceAfter(j.before, contenders...)
+		var floor []string
+		if j.floor {
+			times, floor = times[:3], []string{"floor " + ms(times[3]) + " " + b.atMost(float64(times[3])/float64(times[2]), 0, "x")}
+		}
 		for _, other := range j.peers[min(1, len(j.peers)):] {
 			// Alone, as Desktop Commander goes on working after it has answered.
 			times = append(times, b.race(other.run)...)
@@ -131,6 +148,6 @@ func (b *bench) compare(s *stage, jobs ...job) {
 			cells[0] += " " + b.atMost(float64(times[0])/float64(times[2]), j.http, "x")
 			cells[1] += " " + b.atMost(float64(times[1])/float64(times[2]), j.stdio, "x")
 		}
-		b.row(j.name, cells...)
+		b.row(j.name, append(cells, floor...)...)
 	}
 }

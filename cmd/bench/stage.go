@@ -28,6 +28,7 @@ type stage struct {
 
 	start            func()
 	files, commander func() *harness.Client
+	floor            func() *harness.Client
 	executor         func() *execclient.Conn
 	stops            []func()
 }
@@ -48,6 +49,7 @@ func (b *bench) stage(trees int) *stage {
 	}
 	s.files = once(func() *harness.Client { return s.peer(s.fileServer()) })
 	s.commander = once(func() *harness.Client { return s.peer(s.desktopCommander()) })
+	s.floor = once(s.floorClient)
 	s.executor = once(s.bareExecutor)
 	return s
 }
@@ -80,6 +82,7 @@ func (s *stage) plant(trees int) {
 	}
 	s.Write("bench/page.txt", page)
 	s.Write(".env", "API_TOKEN=k7Qm2xVb9LpT4wZr8NcY\nPORT=3000\n") // so that masking has work to do
+	s.Shell("git config --global gc.autoDetach false")             // or git packs the first commit on one core during the first timings
 	s.InitGit()
 	s.Shell("sleep 1; git status --short; sync") // settles the index, which distrusts files as new as itself
 }

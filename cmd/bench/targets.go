@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"codehands/cmd/internal/harness"
 )
@@ -14,15 +15,15 @@ func targets(b *bench) {
 	file, folder := s.Path("bench/page.txt"), s.Path("encoding")
 	b.compare(s,
 		job{
-			name: "read 4 KB", http: 1.2, stdio: 0.8, ours: s.readPage(),
+			name: "read 4 KB", http: 1.2, stdio: 0.8, floor: true, ours: s.readPage(),
 			peers: []peer{s.onFileServer(s.call("read_text_file", args{"path": file}, "step(")), s.onCommander(s.call("read_file", args{"path": file}, "step("))},
 		},
 		job{
-			name: "write 4 KB", http: 0.7, stdio: 0.7, ours: s.writeNew("fs_writeFile", "ours", page),
+			name: "write 4 KB", http: 0.7, stdio: 0.7, floor: true, ours: s.writeNew("fs_writeFile", "ours", page),
 			peers: []peer{s.onFileServer(s.writeNew("write_file", "fs", page)), s.onCommander(s.writeNew("write_file", "dc", page))},
 		},
 		job{
-			name: "list a folder", http: 1.4, stdio: 1, ours: s.call("fs_readDirectory", args{"path": folder}, "base64"),
+			name: "list a folder", http: 1.4, stdio: 1, floor: true, ours: s.call("fs_readDirectory", args{"path": folder}, "base64"),
 			peers: []peer{
 				s.onFileServer(s.call("list_directory", args{"path": folder}, "base64")),
 				s.onCommander(s.call("list_directory", args{"path": folder, "depth": 1}, "base64")),
@@ -53,22 +54,30 @@ func tenTrees(b *bench) {
 	b.compare(s, treeJobs(s)...)
 }
 
-// treeJobs are those whose cost could grow with the tree.
+// treeJobs are those whose cost could grow with the tree: each repeated, and again after something has happened.
 func treeJobs(s *stage) []job {
 	const symbol = "ErrUnexpectedEOF"
+	echo := job{
+		name: "echo", http: 1.25, stdio: 1.25, ours: s.call("process_run", args{"command": "echo hello"}, "hello\\n"),
+		peers: []peer{s.onExecutor("echo hello"), s.onCommander(s.call("start_process", args{"command": "echo hello", "timeout_ms": 5000}, "hello"))},
+	}
+	search := job{
+		name: "search", http: 1.15, stdio: 1.15, ours: s.call("repo_query", args{"mode": "search", "query": symbol}, `"line"`),
+		peers: []peer{s.bare("rg", harness.Codex(s.t).Ripgrep, "--line-number", "--ignore-case", "--fixed-strings", symbol, ".")},
+	}
+	overview := job{
+		name: "overview", http: 1.25, stdio: 1.25, ours: s.call("repo_query", args{"mode": "overview"}, "fileCount"),
+		peers: []peer{s.bare("git status", "git", "status")},
+	}
+	after := func(j job, what string, before func()) job {
+		return job{name: j.name + " after " + what, ours: j.ours, peers: j.peers[:1], before: before}
+	}
+	save := func() { s.Write("bench/saved.txt", time.Now().String()) }
+	create := func() { s.Write(fmt.Sprintf("bench/%d.txt", time.Now().UnixNano()), "new") }
 	return []job{
-		{
-			name: "echo", http: 1.25, stdio: 1.25, ours: s.call("process_run", args{"command": "echo hello"}, "hello\\n"),
-			peers: []peer{s.onExecutor("echo hello"), s.onCommander(s.call("start_process", args{"command": "echo hello", "timeout_ms": 5000}, "hello"))},
-		},
-		{
-			name: "search", http: 1.15, stdio: 1.15, ours: s.call("repo_query", args{"mode": "search", "query": symbol}, `"line"`),
-			peers: []peer{s.bare("rg", harness.Codex(s.t).Ripgrep, "--line-number", "--ignore-case", "--fixed-strings", symbol, ".")},
-		},
-		{
-			name: "overview", http: 1.25, stdio: 1.25, ours: s.call("repo_query", args{"mode": "overview"}, "fileCount"),
-			peers: []peer{s.bare("git status", "git", "status")},
-		},
+		echo, search, overview,
+		after(echo, "2 s", func() { time.Sleep(2 * time.Second) }),
+		after(search, "an edit", save), after(overview, "an edit", save), after(search, "a new file", create),
 	}
 }
 

@@ -45,6 +45,10 @@ func readingJobs(s *stage) []job {
 		{name: "workspace_list", ours: s.call("workspace_list", nil, "project"), peers: files("list_allowed_directories", args{})},
 		{name: "workspace_set", ours: s.call("workspace_set", args{"workspace": "project"}, "overview"), peers: []peer{s.bare("git status", "git", "status")}},
 		{name: "read 16 files", ours: s.call("fs_readFile", args{"requests": sixteen}, "step("), peers: files("read_multiple_files", args{"paths": paths})},
+		{
+			name: "read a file just changed", before: func() { s.Write("bench/fresh.txt", page) },
+			ours: s.call("fs_readFile", args{"path": s.Path("bench/fresh.txt")}, "step("), peers: files("read_text_file", args{"path": s.Path("bench/fresh.txt")}),
+		},
 		{name: "head of 10 MB", ours: s.call("fs_readFile", args{"path": large, "toLine": 200}, "line 200 "), peers: files("read_text_file", args{"path": large, "head": 200})},
 		{name: "tail of 10 MB", ours: s.call("fs_readFile", args{"path": large, "fromLine": -200}, "line 300000"), peers: files("read_text_file", args{"path": large, "tail": 200})},
 		{
@@ -52,7 +56,7 @@ func readingJobs(s *stage) []job {
 			peers: []peer{s.onCommander(s.call("read_file", args{"path": large, "offset": 150000, "length": 200}, "line 15"))},
 		},
 		{name: "metadata", ours: s.call("fs_getMetadata", args{"path": large}, "size"), peers: files("get_file_info", args{"path": large})},
-		{name: "list 5,000 names", ours: s.call("fs_readDirectory", args{"path": "bench/many"}, "1000"), peers: files("list_directory", args{"path": s.Path("bench/many")})},
+		{name: "list 5,000 names", floor: true, ours: s.call("fs_readDirectory", args{"path": s.Path("bench/many")}, "1000"), peers: files("list_directory", args{"path": s.Path("bench/many")})},
 		{name: "walk net/", ours: s.call("fs_walk", args{"path": "net"}, "dial.go"), peers: files("directory_tree", args{"path": s.Path("net")})},
 		{name: "tree of everything", ours: query(args{"mode": "tree"}), peers: files("directory_tree", args{"path": s.Workspace})},
 		{
@@ -100,7 +104,7 @@ func changingJobs(s *stage) []job {
 	}, "state=even", "state=odd")
 	megabyte := strings.Repeat(page, 256)
 	return []job{
-		{name: "write 1 MB", ours: s.writeNew("fs_writeFile", "big", megabyte), peers: []peer{s.onFileServer(s.writeNew("write_file", "big-fs", megabyte))}},
+		{name: "write 1 MB", floor: true, ours: s.writeNew("fs_writeFile", "big", megabyte), peers: []peer{s.onFileServer(s.writeNew("write_file", "big-fs", megabyte))}},
 		{name: "edit in 4 KB", ours: edit("fs_edit", "bench/ours-page.txt"), peers: []peer{s.onFileServer(edit("edit_file", "bench/peer-page.txt"))}},
 		{name: "edit in 10 MB", ours: edit("fs_edit", "bench/ours-large.txt"), peers: []peer{s.onFileServer(edit("edit_file", "bench/peer-large.txt"))}},
 		{name: "patch 50 files", ours: patch},

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 )
 
@@ -56,7 +55,9 @@ func (h *httpTransport) exchange(ctx context.Context, id int64, message []byte) 
 		return reply{}, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
+	received := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
+	_, err = received.ReadFrom(response.Body)
+	body := received.Bytes()
 	switch {
 	case err != nil:
 		return reply{}, err
