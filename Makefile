@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Property tests are repeatable. RAPID_SEED=0 make test draws a new seed.
 export RAPID_SEED ?= 1
 
-.PHONY: build start install test test-install test-tools race lint cross bench soak dist clean
+.PHONY: build start install test test-install test-tools race fuzz lint cross bench soak dist clean
 
 build:
 	go build -ldflags '-s -w -X main.release=$(VERSION)' -o $(BINARY) ./cmd/codehands
@@ -38,6 +38,10 @@ race: export GORACE := halt_on_error=1
 race: test-tools
 	go build -race -o bin/race/codehands ./cmd/codehands
 	CODEHANDS_TEST_BINARY="$(CURDIR)/bin/race/codehands" go test -race -timeout 60m -skip '$(MEMORY_TESTS)' ./...
+
+FUZZTIME ?= 2m
+fuzz:
+	.ci/fuzz $(FUZZTIME)
 
 test-tools: .ci/node/node_modules/.installed
 
