@@ -17,6 +17,9 @@ func (t *trial) looseScript(text string, dialect Dialect, input string) string {
 	if dialect == Cmd && strings.Contains(strings.ReplaceAll(text, " ", ""), "%0|%0") {
 		t.block([]string{"%0|%0"}, forkBomb)
 	}
+	if dialect == PowerShell { // which takes typographic quotes and dashes for plain ones
+		text = strings.NewReplacer("‘", "'", "’", "'", "“", `"`, "”", `"`, "–", "-", "—", "-").Replace(text)
+	}
 	return (&scanner{t, dialect, text}).commands(input, 0)
 }
 
@@ -28,7 +31,8 @@ func (s *scanner) commands(input string, closer byte) string {
 	defer func() { s.trial.depth-- }()
 	piped, output := input, unknown
 	for s.rest != "" && s.trial.verdict == nil {
-		if words := s.withoutKeywords(s.words(closer)); len(words) > 0 {
+		isText := s.dialect == PowerShell && s.skipAssignment()
+		if words := s.withoutKeywords(s.words(closer)); len(words) > 0 && !isText {
 			output = s.command(words, piped)
 		}
 		piped = input
@@ -40,6 +44,26 @@ func (s *scanner) commands(input string, closer byte) string {
 		}
 	}
 	return output
+}
+
+// skipAssignment passes over PowerShell's "$a, $b =", "name +=" or "$each in". A
+// command may follow those, and it reports whether a string does instead.
+func (s *scanner) skipAssignment() (ofText bool) {
+	pastTarget := func(text string) string {
+		isTarget := func(r rune) bool { return isNameRune(r) || strings.ContainsRune("$:.[]", r) }
+		return strings.TrimLeft(strings.TrimLeftFunc(strings.TrimLeft(text, " \t"), isTarget), " \t")
+	}
+	rest := pastTarget(s.rest)
+	for strings.HasPrefix(rest, ",") {
+		rest = pastTarget(rest[1:])
+	}
+	for _, operator := range []string{"=", "+=", "in "} {
+		if value, assigns := strings.CutPrefix(rest, operator); assigns && (operator != "in " || strings.HasPrefix(s.rest, "$")) {
+			s.rest = strings.TrimLeft(value, " \t")
+			return strings.HasPrefix(s.rest, "'") || strings.HasPrefix(s.rest, `"`)
+		}
+	}
+	return false
 }
 
 func (s *scanner) command(words []string, input string) string {
@@ -58,6 +82,8 @@ func (s *scanner) withoutKeywords(words []string) []string {
 			return nil
 		case s.dialect == Cmd && first == "if":
 			words = afterCondition(words[1:])
+		case s.dialect == PowerShell && isOneOf(first, ". return throw"):
+			words = words[1:]
 		case s.dialect == POSIX && strings.Contains(first, "="), isOneOf(first, "if then else elif do while until ! not and or"):
 			words = words[1:]
 		default:
@@ -105,6 +131,8 @@ func (s *scanner) words(closer byte) []string {
 		switch {
 		case s.atSeparator(closer):
 			return words
+		case s.dialect == PowerShell && s.skip("<#"):
+			s.until("#>")
 		case s.rest[0] == '#' && s.dialect != Cmd:
 			s.rest = strings.TrimLeftFunc(s.rest, func(r rune) bool { return r != '\n' })
 		case s.skip(">"):
@@ -136,10 +164,12 @@ func (s *scanner) piece() string {
 		return string([]byte{s.next()})
 	case s.dialect == PowerShell && s.skip("@'"):
 		return s.until("\n'@")
+	case s.dialect == PowerShell && s.skip(`@"`):
+		return s.quoted(escape, "\n\"@")
 	case s.dialect != Cmd && s.skip("'"):
 		return s.until("'")
 	case s.skip(`"`):
-		return s.quoted(escape)
+		return s.quoted(escape, `"`)
 	case s.skip("("):
 		return s.commands(unknown, ')')
 	case s.dialect != Cmd && s.skip("{"):
@@ -149,9 +179,9 @@ func (s *scanner) piece() string {
 	return s.expansion()
 }
 
-func (s *scanner) quoted(escape string) string {
+func (s *scanner) quoted(escape, end string) string {
 	var text strings.Builder
-	for s.rest != "" && !s.skip(`"`) && s.trial.verdict == nil {
+	for s.rest != "" && !s.skip(end) && s.trial.verdict == nil {
 		if s.dialect != Cmd && s.skip(escape) {
 			text.WriteByte(s.next())
 		} else {
