@@ -32,8 +32,8 @@ const (
 	holdOutputOpen = `exec "$@" 8>&2`
 
 	powerShellUTF8 = `try { $OutputEncoding = [Console]::OutputEncoding = [Console]::InputEncoding = [Text.UTF8Encoding]::new($false) } catch {}; $ProgressPreference = 'SilentlyContinue'; `
-	// By itself PowerShell turns every failure into exit code 1.
-	powerShellExit = "\n" + `if (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }`
+	// By itself PowerShell turns every failure into exit code 1. `exit` would drop a table that it has yet to print.
+	powerShellExit = "\n" + `if (-not $?) { $Host.SetShouldExit($(if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 })) }`
 )
 
 func dialectOf(system policy.System) guard.Dialect {
