@@ -4,6 +4,7 @@
 package term
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,6 +30,12 @@ func New(stream io.Writer) *Output {
 		out.colour = os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && enableColour(file)
 	}
 	return out
+}
+
+// Gathered returns an Output like o that holds its text back, to pass it on in one write.
+func (o *Output) Gathered() (gathered *Output, flush func()) {
+	var text bytes.Buffer
+	return &Output{&text, o.file, o.colour}, func() { _, _ = text.WriteTo(o) } // as with Printf, nobody could be told
 }
 
 // IsTerminal reports whether a person is probably watching.

@@ -55,7 +55,12 @@ func Live(ctx context.Context, dir state.Dir, out *term.Output) error {
 
 // Follow shows each new record until ctx ends, and sums up a request once it has gone quiet.
 func (t *Timeline) Follow(ctx context.Context, reader *audit.Reader) error {
+	direct := t.out
+	gathered, flush := direct.Gathered()
+	t.out = gathered
+	defer func() { t.out = direct }()
 	return reader.Follow(ctx, func(records []audit.Record) {
+		defer flush()
 		t.Show(records)
 		if time.Since(t.request.end) > requestGap {
 			t.SumUp()
