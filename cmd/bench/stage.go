@@ -113,8 +113,11 @@ func (s *stage) fileServer() *exec.Cmd {
 // desktopCommander runs with its telemetry off, in a network namespace with no way out.
 func (s *stage) desktopCommander() *exec.Cmd {
 	script := filepath.Join(harness.Root(s.t), ".ci/bench/node_modules/@wonderwhy-er/desktop-commander/dist/index.js")
-	return s.command("unshare", "--map-root-user", "--net", "env", "DESKTOP_COMMANDER_DISABLE_TELEMETRY=1",
-		"PATH="+filepath.Dir(harness.Codex(s.t).Ripgrep)+":"+os.Getenv("PATH"), "node", script, "--no-onboarding")
+	node, err := exec.LookPath("node")
+	s.check(err)
+	// It runs `python3 --version` on every call, which takes 50 ms through a version manager's shim.
+	path := filepath.Dir(harness.Codex(s.t).Ripgrep) + ":/usr/bin:" + os.Getenv("PATH")
+	return s.command("unshare", "--map-root-user", "--net", "env", "DESKTOP_COMMANDER_DISABLE_TELEMETRY=1", "PATH="+path, node, script, "--no-onboarding")
 }
 
 func (s *stage) bareExecutor() *execclient.Conn {

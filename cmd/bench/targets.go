@@ -59,7 +59,7 @@ func treeJobs(s *stage) []job {
 	const symbol = "ErrUnexpectedEOF"
 	echo := job{
 		name: "echo", http: 1.25, stdio: 1.25, ours: s.call("process_run", args{"command": "echo hello"}, "hello\\n"),
-		peers: []peer{s.onExecutor("echo hello"), s.onCommander(s.call("start_process", args{"command": "echo hello", "timeout_ms": 5000}, "hello"))},
+		peers: []peer{s.onExecutor("echo hello"), s.onCommander(s.call("start_process", args{"command": "echo hello", "timeout_ms": 5000}, "started"))}, // it may answer before the output
 	}
 	search := job{
 		name: "search", http: 1.15, stdio: 1.15, ours: s.call("repo_query", args{"mode": "search", "query": symbol}, `"line"`),

@@ -73,7 +73,9 @@ func (s *Site) Stop() {
 	case <-time.After(10 * time.Second):
 	}
 	if s.t.Failed() {
-		s.t.Logf("codehands start printed:\n%s", s.server.Output())
+		const shown = 8000
+		output := s.server.Output()
+		s.t.Logf("the end of what codehands start printed:\n%s", output[max(0, len(output)-shown):])
 	}
 	s.Kill()
 }
