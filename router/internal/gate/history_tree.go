@@ -37,7 +37,7 @@ func (w *Workspace) runForHistory(ctx context.Context, argv []string, stdin io.R
 		return err
 	}
 	defer l.release()
-	output, err := l.Pipe(ctx, l.ownCommand(w.Root(), argv...), stdout)
+	output, err := l.pipeOwn(ctx, l.ownCommand(w.Root(), argv...), stdout, nil)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,25 +31,48 @@ func BenchmarkCheckpoint(b *testing.B) {
 
 func benchmarkTree(b *testing.B, f *fixture) {
 	rounds := 0
-	change := func() {
+	write := func() {
 		rounds++
 		must(b, os.WriteFile(f.path("0/fmt/notes.txt"), fmt.Appendf(nil, "%4096d", rounds), 0o644))
 	}
-	// cost leaves out the time of the change itself.
-	cost := func(name string, around func(change func())) {
+	rename := func() {
+		write()
+		must(b, os.Rename(f.path("0/fmt/notes.txt"), f.path("0/fmt/renamed.txt")))
+	}
+	timed := func(work func()) time.Duration {
+		began := time.Now()
+		work()
+		return time.Since(began)
+	}
+	// command returns what history adds to one that makes a change.
+	command := func(change func()) time.Duration {
+		var running *Command
+		before := timed(func() { running = f.begin("command") })
+		change()
+		return before + timed(func() { f.end(running) })
+	}
+	nothing := func() {}
+	gitStatus := func() time.Duration {
+		status := exec.Command("git", "status", "-s")
+		status.Dir = f.root
+		return timed(func() { must(b, status.Run()) })
+	}
+	// cost reports the median. Runs of git status take turns with those that are compared with it.
+	cost := func(b *testing.B, name string, compared bool, measure func() time.Duration) {
 		b.Run(name, func(b *testing.B) {
-			var changing time.Duration
+			var ours, gits []time.Duration
 			for b.Loop() {
-				around(func() {
-					began := time.Now()
-					change()
-					changing += time.Since(began)
-				})
+				if ours = append(ours, measure()); compared {
+					gits = append(gits, gitStatus())
+				}
 			}
-			b.ReportMetric(float64(b.Elapsed()-changing)/float64(b.N), "ns/op")
+			b.ReportMetric(median(ours), "ns/op")
+			b.ReportMetric(float64(slices.Max(ours)), "slowest-ns")
+			if compared {
+				b.ReportMetric(median(ours)/median(gits), "git-statuses")
+			}
 		})
 	}
-	idle := func(func()) { f.end(f.begin("true")) }
 
 	b.Run("first checkpoint", func(b *testing.B) {
 		f.close()
@@ -56,33 +80,43 @@ func benchmarkTree(b *testing.B, f *fixture) {
 		for b.Loop() {
 			f.close()
 			must(b, os.RemoveAll(f.store))
-			idle(nil)
+			command(nothing)
 		}
 		f.history().background.Wait()
 		heapAfter, residentAfter := memoryInUse()
 		b.ReportMetric(heapAfter-heap, "heap-MB")
 		b.ReportMetric(residentAfter-resident, "RSS-MB")
 	})
-	idle(nil)
-	cost("command changing nothing", idle)
-	cost("command changing a file", func(change func()) {
-		command := f.begin("write")
-		change()
-		f.end(command)
-	})
-	cost("write of 4 KB", func(change func()) { f.edit(change, "0/fmt/notes.txt") })
-	must(b, f.local.Close())
-	cost("command without watching", idle)
-	cost("git status", func(func()) { f.sh("git status -s >/dev/null") })
-	b.Run("remote command", func(b *testing.B) {
-		f.close()
-		f.way = remote
-		must(b, os.RemoveAll(f.store))
-		idle(nil)
-		for b.Loop() {
-			idle(nil)
-		}
-	})
+	for _, way := range []access{watched, scanned, remote} {
+		b.Run(string(way), func(b *testing.B) {
+			f.close()
+			f.way = way
+			must(b, os.RemoveAll(f.store))
+			command(nothing)
+			f.history().background.Wait()
+			time.Sleep(findSlack + time.Second) // the tree itself is not a recent change
+			command(nothing)
+			cost(b, "changing nothing", way != watched, func() time.Duration { return command(nothing) })
+			cost(b, "changing a file", way != watched, func() time.Duration { return command(write) })
+			cost(b, "replacing a file", way != watched, func() time.Duration { return command(rename) })
+			if way != watched {
+				return
+			}
+			cost(b, "seconds apart", false, func() time.Duration {
+				time.Sleep(2 * time.Second)
+				return command(write)
+			})
+			cost(b, "write of 4 KB", false, func() (spent time.Duration) {
+				whole := timed(func() { f.edit(func() { spent = timed(write) }, "0/fmt/notes.txt") })
+				return whole - spent
+			})
+		})
+	}
+}
+
+func median(times []time.Duration) float64 {
+	slices.Sort(times)
+	return float64(times[len(times)/2])
 }
 
 // memoryInUse returns megabytes. The resident size is known only on Linux.

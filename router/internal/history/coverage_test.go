@@ -172,12 +172,13 @@ func FuzzIgnore(f *testing.F) {
 }
 
 func FuzzParseStats(f *testing.F) {
-	f.Add("100//\n81a4 5 7 90 90 ./a\nb//\n0 0 0 0 0 .//\n")
+	f.Add("41ed 0 2 1 2 90 90 W .//\n81a4 5 7 1 1 90.5 90.5 0 ./a\nb//\n0 0 0 0 0 0 0 0 .//\n100.N\n")
 	f.Fuzz(func(t *testing.T, output string) {
-		_ = parseStats([]byte(output), func(info Info, _ bool) {
-			if !filepath.IsLocal(info.Path) {
-				t.Fatalf("accepted %q", info.Path)
+		said, _ := parseReport(output)
+		for _, found := range said.found {
+			if !filepath.IsLocal(found.path) {
+				t.Fatalf("accepted %q", found.path)
 			}
-		})
+		}
 	})
 }

@@ -73,6 +73,7 @@ type History struct {
 	rules   ignoreRules
 	rescan  bool
 	skipped []string
+	finder  *finder // nil unless the tree is a Remote
 
 	// storage is shared by file edits and readers, which take no turn, and
 	// held alone by undo and compaction.
@@ -101,6 +102,9 @@ func Open(dir string, tree Tree, limits Limits) (*History, error) {
 		return nil, refusal(errors.Join(err, log.file.Close()))
 	}
 	h := &History{dir: dir, tree: tree, limits: limits, blobs: store, seed: maphash.MakeSeed(), log: log, turn: make(chan struct{}, 1), rules: ignoreRules{}, rescan: true}
+	if remote, ok := tree.(Remote); ok {
+		h.finder = &finder{Remote: remote}
+	}
 	for id := range log.edits {
 		h.lastEdit = max(h.lastEdit, id)
 	}

@@ -52,7 +52,9 @@ type ledger struct {
 	folders  map[string]listed
 	bytes    int64
 	entries  int
-	edits    map[uint64]*Edit
+	// route is kept for sweeps until a folder comes or goes.
+	route *route
+	edits map[uint64]*Edit
 	// The sizes that the last compaction left.
 	compactedPacks, compactedJournal int64
 	// running names a command that may have made changes not yet recorded.
@@ -116,8 +118,13 @@ func (l *ledger) step(number int) *Step {
 	return l.steps[index]
 }
 
+func (l *ledger) lists(folder string) bool { return l.folders[folder] != listed{} }
+
 func (l *ledger) setFolder(folder string, now listed) {
 	was := l.folders[folder]
+	if was == (listed{}) || now == (listed{}) {
+		l.route = nil
+	}
 	l.bytes += now.bytes - was.bytes
 	l.entries += now.entries - was.entries
 	if l.folders[folder] = now; now == (listed{}) {

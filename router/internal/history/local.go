@@ -6,7 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"runtime"
-	"slices"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -70,13 +69,13 @@ func (l *Local) Stat(_ context.Context, paths []string) ([]Info, error) {
 // List implements Tree, and watches the folders from then on.
 func (l *Local) List(ctx context.Context, folders []string) ([]Listing, error) {
 	listings := make([]Listing, len(folders))
-	share := max(16, len(folders)/min(4, runtime.GOMAXPROCS(0))+1)
+	var taken atomic.Int64
 	var workers errgroup.Group
-	for first := 0; first < len(folders); first += share {
+	for range min(4, runtime.GOMAXPROCS(0), len(folders)/16+1) {
 		workers.Go(func() error {
 			at, buffer := &cursor{tree: l}, make([]byte, 8<<10)
 			defer at.close()
-			for i := first; i < min(first+share, len(folders)) && ctx.Err() == nil; i++ {
+			for i := int(taken.Add(1)) - 1; i < len(folders) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
 				children, err := l.list(at, folders[i], buffer)
 				if err != nil && !unreachable(err) {
 					return err
@@ -99,7 +98,6 @@ func (l *Local) list(at *cursor, path string, buffer []byte) ([]Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(names)
 	children, now := make([]Info, 0, len(names)), time.Now()
 	for _, name := range names {
 		found, err := folder.stat(name)
@@ -143,6 +141,9 @@ func (l *Local) Apply(_ context.Context, writes []Write) ([]error, error) {
 }
 
 func (l *Local) describe(path string, found status, now time.Time) Info {
+	if found.kind == Folder {
+		return Info{Path: path, Kind: Folder, Mode: found.mode, Stamp: uint64(found.mode)}
+	}
 	if found.kind == File && found.linked {
 		l.watch.addLinked(path)
 	}

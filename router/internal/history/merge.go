@@ -9,7 +9,7 @@ import (
 // merge stores what a visit found. It needs mu. Changes are recorded before the
 // listing, so a crash between the two finds them again.
 func (s *scan) merge(v *visit) error {
-	if _, still := s.log.folders[v.folder]; (v.listed || s.queued[v.folder]) && !still {
+	if (v.listed || s.queued[v.folder]) && !s.log.lists(v.folder) {
 		return nil // it went with its parent
 	}
 	if !v.same {
@@ -29,6 +29,9 @@ func (s *scan) update(v *visit) error {
 		if was != now && s.beingEdited(join(v.folder, now.name)) {
 			s.skipped, now = append(s.skipped, join(v.folder, now.name)), was
 			v.withheld = append(v.withheld, join(v.folder, now.name))
+		}
+		if was != now && (was.kind == Folder || now.kind == Folder) {
+			s.log.route = nil
 		}
 		if now.kind != Absent {
 			entries = append(entries, now)
@@ -146,8 +149,7 @@ func (s *scan) descend(v *visit) {
 		if info.Kind != Folder || slices.Contains(v.withheld, info.Path) {
 			continue
 		}
-		_, listed := s.log.folders[info.Path]
-		ignored := s.rules.ignores(info.Path)
+		listed, ignored := s.log.lists(info.Path), s.rules.ignores(info.Path)
 		if ignored && listed {
 			s.newlyIgnored = append(s.newlyIgnored, info.Path)
 		}

@@ -2,14 +2,10 @@ package history
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"iter"
-	"strconv"
-	"strings"
-	"time"
 )
 
 func (r Remote) output(ctx context.Context, script string, arguments []string, stdin io.Reader) (output []byte, err error) {
@@ -60,49 +56,6 @@ func argumentBatches(paths []string) iter.Seq[[]string] {
 			}
 		}
 	}
-}
-
-// parseStats reads what statPrelude describes.
-func parseStats(output []byte, each func(info Info, marker bool)) error {
-	records := strings.Split(string(output), "//\n")
-	now, err := strconv.ParseInt(records[0], 10, 64)
-	if err != nil || len(records) < 2 || records[len(records)-1] != "" {
-		return errors.New("the machine's listing of files is incomplete")
-	}
-	for _, record := range records[1 : len(records)-1] {
-		var fields [5]int64
-		rest := record
-		for i := range fields {
-			field, after, _ := strings.Cut(rest, " ")
-			if fields[i], err = parseField(field, i); err != nil {
-				return fmt.Errorf("stat printed %.200q", record)
-			}
-			rest = after
-		}
-		mode, size, written, changed := fields[0], fields[1], fields[3], fields[4]
-		info := Info{
-			Path: strings.TrimPrefix(rest, "./"), Kind: kindOfPOSIX(mode), Mode: fromPOSIX(mode), Size: size, Written: written * int64(time.Second),
-			// Times are in whole seconds, so both lean to the recent side.
-			Age: time.Duration(now-written-1) * time.Second, Fresh: now-changed < 2, Stamp: stampOf(fields[:]...),
-		}
-		if size < 0 || !fs.ValidPath(strings.ToValidUTF8(info.Path, "?")) {
-			return fmt.Errorf("stat printed %.200q", record)
-		}
-		each(info, mode == 0)
-	}
-	return nil
-}
-
-// parseField reads the mode, in hex, or a later field. An inode can need all 64 bits.
-func parseField(field string, index int) (int64, error) {
-	switch index {
-	case 0:
-		return strconv.ParseInt(field, 16, 64)
-	case 2:
-		inode, err := strconv.ParseUint(field, 10, 64)
-		return int64(inode), err
-	}
-	return strconv.ParseInt(field, 10, 64)
 }
 
 func kindOfPOSIX(mode int64) Kind {

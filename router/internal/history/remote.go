@@ -31,21 +31,13 @@ const (
 	maxListingBytes = 64 << 20
 )
 
-// statPrelude prints the time, and defines the arguments that make stat print
-// "mode size inode mtime ctime name". No name holds the "//" that ends a record.
-const statPrelude = `export LC_ALL=C
-if stat -c %i . >/dev/null 2>&1; then flag=-c format='%f %s %i %Y %Z %n//'
-else flag=-f format='%Xp %z %i %m %c %N//'; stat -f %i . >/dev/null || exit; fi
-printf '%s//\n' "$(date +%s)"
-`
-
 // Paths vanish while they are looked at, so stat's failures say nothing. One
 // that was killed must not make files look deleted.
-const statScript = statPrelude + `stat $flag "$format" "$@" 2>/dev/null; [ $? -le 1 ]`
+const statScript = `stat $flag "$format" "$@" 2>/dev/null; [ $? -le 1 ]`
 
-// listScript marks each folder that can be listed with a record of mode 0.
-const listScript = statPrelude + `for folder; do
-	if [ ! -L "$folder" ] && [ -d "$folder" ] && [ -r "$folder" ] && [ -x "$folder" ]; then printf '0 0 0 0 0 %s//\n' "$folder"; fi
+// listScript marks each folder that can be listed.
+const listScript = `for folder; do
+	if [ ! -L "$folder" ] && [ -d "$folder" ] && [ -r "$folder" ] && [ -x "$folder" ]; then mark "$folder"; fi
 done
 command -v find >/dev/null || exit
 find "$@" -mindepth 1 -maxdepth 1 -exec stat $flag "$format" {} + 2>/dev/null; [ $? -le 1 ]`
@@ -85,7 +77,11 @@ func (r Remote) Stat(ctx context.Context, paths []string) ([]Info, error) {
 	}
 	slices.Sort(asked)
 	found := map[string]Info{}
-	err := r.stat(ctx, statScript, slices.Compact(asked), func(info Info, _ bool) { found[info.Path] = info })
+	err := r.statEach(ctx, statScript, slices.Compact(asked), func(said report) {
+		for _, seen := range said.found {
+			found[seen.path] = said.describe(seen)
+		}
+	})
 	infos := make([]Info, len(paths))
 	for i, file := range paths {
 		if !slices.ContainsFunc(ancestors(file), func(folder string) bool { return found[folder].Kind != Folder }) {
@@ -99,12 +95,15 @@ func (r Remote) Stat(ctx context.Context, paths []string) ([]Info, error) {
 // List implements Tree.
 func (r Remote) List(ctx context.Context, folders []string) ([]Listing, error) {
 	found := map[string]Listing{}
-	err := r.stat(ctx, listScript, folders, func(info Info, marker bool) {
-		folder, _ := split(info.Path)
-		if listing := found[folder]; marker {
-			found[info.Path] = Listing{Readable: true}
-		} else if info.Kind != Absent && listing.Readable && info.Path != "." {
-			found[folder] = Listing{append(listing.Children, info), true}
+	err := r.statEach(ctx, listScript, folders, func(said report) {
+		for _, folder := range said.marked {
+			found[folder] = Listing{Readable: true}
+		}
+		for _, seen := range said.found {
+			info := said.describe(seen)
+			if folder, _ := split(info.Path); info.Kind != Absent && found[folder].Readable && info.Path != "." {
+				found[folder] = Listing{append(found[folder].Children, info), true}
+			}
 		}
 	})
 	listings := make([]Listing, len(folders))
@@ -114,22 +113,27 @@ func (r Remote) List(ctx context.Context, folders []string) ([]Listing, error) {
 	return listings, err
 }
 
-func (r Remote) stat(ctx context.Context, script string, paths []string, each func(info Info, marker bool)) error {
+func (r Remote) statEach(ctx context.Context, script string, paths []string, each func(report)) error {
 	for batch := range argumentBatches(paths) {
-		output, err := r.output(ctx, script, batch, nil)
+		said, err := r.stat(ctx, script, batch)
 		if err != nil {
 			return err
 		}
-		err = parseStats(output, func(info Info, marker bool) {
-			if !r.Forbidden.holds(info.Path) {
-				each(info, marker)
-			}
-		})
-		if err != nil {
-			return err
-		}
+		each(said)
 	}
 	return nil
+}
+
+// stat runs a script that prints records.
+func (r Remote) stat(ctx context.Context, script string, arguments []string) (report, error) {
+	output, err := r.output(ctx, statPrelude+script+statEnding, arguments, nil)
+	if err != nil {
+		return report{}, err
+	}
+	said, err := parseReport(string(output))
+	said.marked = slices.DeleteFunc(said.marked, r.Forbidden.holds)
+	said.found = slices.DeleteFunc(said.found, func(seen sighting) bool { return r.Forbidden.holds(seen.path) })
+	return said, err
 }
 
 // Read implements Tree.

@@ -55,6 +55,12 @@ func (s *scan) changed(ctx context.Context) error {
 	known := false
 	if watcher, ok := s.tree.(Watcher); ok {
 		paths, known = watcher.Changed()
+	} else if s.finder != nil {
+		var err error
+		if known, err = s.sweep(ctx); err != nil {
+			s.rescan = true
+			return err
+		}
 	}
 	paths, s.skipped = append(paths, s.skipped...), nil
 	if known && !s.rescan {
@@ -91,7 +97,7 @@ func (s *scan) paths(ctx context.Context, paths []string) error {
 // enqueue needs mu.
 func (s *scan) enqueue(folder string) {
 	if _, already := s.queued[folder]; !already {
-		_, s.queued[folder] = s.log.folders[folder]
+		s.queued[folder] = s.log.lists(folder)
 		s.queue = append(s.queue, folder)
 	}
 }
@@ -104,6 +110,11 @@ func (s *scan) visitPaths(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
+	return s.visitInfos(ctx, infos)
+}
+
+// visitInfos takes children of listed folders.
+func (s *scan) visitInfos(ctx context.Context, infos []Info) error {
 	byFolder := map[string][]Info{}
 	for _, info := range infos {
 		folder, _ := split(info.Path)
@@ -122,10 +133,10 @@ func (s *scan) nearestListed(paths []string) []string {
 	defer s.mu.Unlock()
 	var nearest []string
 	for _, file := range paths {
-		for folder, _ := split(file); folder != "." && s.log.folders[folder] == (listed{}); folder, _ = split(file) {
+		for folder, _ := split(file); folder != "." && !s.log.lists(folder); folder, _ = split(file) {
 			file = folder
 		}
-		if file == "." || s.log.folders["."] == (listed{}) {
+		if file == "." || !s.log.lists(".") {
 			s.enqueue(".")
 		} else {
 			nearest = append(nearest, file)
@@ -143,7 +154,6 @@ func (s *scan) visitFolders(ctx context.Context, folders []string) error {
 	var visits []*visit
 	for i, listing := range listings {
 		if listing.Readable {
-			slices.SortFunc(listing.Children, func(a, b Info) int { return strings.Compare(a.Path, b.Path) })
 			visits = append(visits, &visit{folder: folders[i], found: listing.Children, whole: true, seen: s.digestOf(listing.Children)})
 		} else if folders[i] == "." {
 			return fault.New(CheckpointFailed, "the workspace's folder cannot be listed, so nothing in it could be undone; ask the owner to check that it exists and is readable")
@@ -152,16 +162,15 @@ func (s *scan) visitFolders(ctx context.Context, folders []string) error {
 	return s.visit(ctx, visits)
 }
 
-// digestOf returns zero if a file is too fresh for its stamp to be trusted.
+// digestOf returns zero if a file is too fresh for its stamp to be trusted. It
+// is the same in any order, so an unchanged folder need not be sorted.
 func (s *scan) digestOf(children []Info) uint64 {
 	sum := uint64(1)
 	for _, child := range children {
-		if child.Kind == Folder {
-			child.Stamp = uint64(child.Mode)
-		} else if child.Fresh {
+		if child.Fresh {
 			return 0
 		}
-		sum = stampOf(int64(sum), int64(maphash.String(s.seed, child.Path)), int64(child.Stamp))
+		sum += stampOf(int64(maphash.String(s.seed, child.Path)), int64(child.Stamp))
 	}
 	return sum
 }
@@ -222,6 +231,7 @@ func (s *scan) load(v *visit) (err error) {
 		v.listed, v.same = true, true
 		return nil
 	}
+	v.found = sortInfos(v.found)
 	v.was, v.listed, err = s.log.listing(v.folder)
 	v.now = make([]entry, len(v.found))
 	return err
@@ -233,11 +243,11 @@ func (s *scan) compare(v *visit, i int) (was entry, known bool) {
 	_, name := split(info.Path)
 	was = lookUp(v.was, name)
 	v.now[i] = entry{name: name, version: unread(info)}
+	if !info.Fresh && info.Kind != Absent {
+		v.now[i].stamp = info.Stamp
+	}
 	if !hasContent(info.Kind) {
 		return was, true
-	}
-	if !info.Fresh {
-		v.now[i].stamp = info.Stamp
 	}
 	if was.kind == info.Kind && was.stamp == info.Stamp && (was.at == 0 || s.blobs.holds(was.version)) {
 		v.now[i] = was

@@ -58,7 +58,8 @@ type Info struct {
 	// ago that was, both by the clock of the tree's machine.
 	Written int64
 	Age     time.Duration
-	// Stamp digests the size, times and identity of the file.
+	// Stamp digests the size, times and identity of a file. That of a folder
+	// does not follow what is in it.
 	Stamp uint64
 	// Fresh says that the file changed so recently that another change could
 	// fall in the same clock tick and leave Stamp as it is.

@@ -34,7 +34,7 @@ func (v version) restorable() bool {
 // stands in for its digest, so that a change to it is still noticed.
 func unread(info Info) version {
 	v := version{kind: info.Kind}
-	if info.Kind != Link {
+	if info.Kind == File || info.Kind == Folder {
 		v.mode = info.Mode
 	}
 	if hasContent(info.Kind) {
