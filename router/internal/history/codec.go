@@ -46,7 +46,7 @@ func (e *encoder) change(c change) {
 	e.text(c.path)
 	e.version(c.before)
 	e.version(c.after)
-	e.flag(c.predates)
+	e.number(uint64(c.origin))
 }
 
 func (e *encoder) step(s *Step) {
@@ -112,7 +112,7 @@ func (d *decoder) entry() entry {
 }
 
 func (d *decoder) change() change {
-	return change{path: d.text(), before: d.version(), after: d.version(), predates: d.flag()}
+	return change{path: d.text(), before: d.version(), after: d.version(), origin: origin(d.number())}
 }
 
 func (d *decoder) step() *Step {

@@ -10,9 +10,6 @@ import (
 // step is undone only by its number.
 const Unattributed = "unattributed"
 
-// clockSlack allows for file times that lag behind the clock.
-const clockSlack = 10 * time.Millisecond
-
 // Command is a command whose changes are being tracked.
 type Command struct {
 	action
@@ -119,7 +116,7 @@ func (c *Command) newScan() *scan {
 		c.record(log, changes)
 		c.changes = append(c.changes, changes...)
 	})
-	s.since = func(info Info) bool { return info.Age < time.Since(c.started)+clockSlack }
+	s.started = c.started
 	return s
 }
 
@@ -137,12 +134,14 @@ func (h *History) scanForWhoeverRuns() *scan {
 	}
 	unknown := &action{step: NewStep(Unattributed)}
 	unknown.step.command = true
+	s := h.newScan(unknown.record)
 	if len(h.jobs) > 0 {
+		s.started = h.jobs[0].started
 		unknown.summary = "while `" + h.jobs[len(h.jobs)-1].summary + "` ran in the background"
 	} else {
 		unknown.summary, unknown.step.interrupted = "during or after "+h.log.running, true
 	}
-	return h.newScan(unknown.record)
+	return s
 }
 
 // catchUp records all that has happened in the tree. It needs the turn.

@@ -74,6 +74,62 @@ func TestTheOnlyCopyOfAnIgnoredFolderStays(t *testing.T) {
 	})
 }
 
+// age lets the files so far be told from those of the next command.
+func age() { time.Sleep(100 * time.Millisecond) }
+
+func TestAFileMovedOutOfAnIgnoredFolderStays(t *testing.T) {
+	eachAccess(t, func(t *testing.T, f *fixture) {
+		f.sh("mkdir -p node_modules/x build src; echo build > .gitignore; echo js > node_modules/x/a.js; echo pdf > build/report; echo log > build/log")
+		age()
+		f.command("mv node_modules/x/a.js src/; mv build/report .; echo new > new")
+		f.command("mv build/log .; echo more >> log")
+		f.command("mv report renamed")
+		outcome := f.undo(Request{Step: 1, Through: true})
+		same(t, "restored", spell(outcome.Restored), []string{"deleted new", "deleted renamed", "added report"})
+		same(t, "not covered", skippedPaths(outcome.NotCovered), []string{"log", "report", "src/a.js"})
+		same(t, "contents", f.read("src/a.js")+f.read("report")+f.read("log"), "js\npdf\nlog\nmore\n")
+	})
+}
+
+func TestOldFilesWithAnotherCopyAreRemoved(t *testing.T) {
+	eachAccess(t, func(t *testing.T, f *fixture) {
+		f.sh("echo 1 > a; echo 2 > b; echo 3 > packed; tar cf archive packed; rm packed")
+		age()
+		before := f.snapshot()
+		f.command("tar xf archive; cp -p a copied; ln a linked")
+		f.command("mv b edited; echo more >> edited")
+		f.undo(Request{Step: 1, Through: true})
+		same(t, "the tree", f.snapshot(), before)
+	})
+}
+
+func TestAFileMovedOverAnotherIsNamedAndKeptInHistory(t *testing.T) {
+	eachAccess(t, func(t *testing.T, f *fixture) {
+		f.sh("mkdir node_modules; echo moved > node_modules/a; touch -t 202001010000 node_modules/a; echo first > a")
+		f.command("mv node_modules/a a")
+		outcome := f.undo(Request{})
+		same(t, "a", f.read("a"), "first\n")
+		same(t, "the note names it", strings.Contains(outcome.Note, " a was older"), true)
+		f.undo(Request{Step: outcome.Step})
+		same(t, "a", f.read("a"), "moved\n")
+	})
+}
+
+func TestAPipeInTheWayIsAConflict(t *testing.T) {
+	eachAccess(t, func(t *testing.T, f *fixture) {
+		f.sh("mkdir folder; echo 1 | tee file folder/x >/dev/null")
+		before := f.snapshot()
+		same(t, "a new pipe", f.command("mkfifo pipe"), nil)
+		f.command("rm -r pipe file folder; mkfifo file folder; touch new")
+		outcome := f.undo(Request{})
+		same(t, "conflicts", skippedPaths(outcome.Conflicts), []string{"file", "folder", "folder/x"})
+		same(t, "the reason", strings.HasPrefix(outcome.Conflicts[0].Reason, "a pipe, socket or device"), true)
+		f.sh("test -p file; rm file folder")
+		f.undo(Request{Step: 1})
+		same(t, "the tree", f.snapshot(), before)
+	})
+}
+
 func TestAFileThatGrewTooLargeIsSavedBeforeItIsRestored(t *testing.T) {
 	eachAccess(t, func(t *testing.T, f *fixture) {
 		f.limits.FileBytes = 100

@@ -27,7 +27,7 @@ type finder struct {
 const (
 	maxFinds = 4
 	// findSlack covers coarse file times, and a clock set back by too little to notice.
-	findSlack = 2 * time.Second
+	findSlack = 3 * time.Second
 	findDate  = "2006-01-02 15:04:05 UTC"
 )
 
@@ -47,7 +47,7 @@ fi`
 // start is called before everything is looked at.
 func (f *finder) start(ctx context.Context) error {
 	said, err := f.stat(ctx, probeScript, nil)
-	*f = finder{Remote: f.Remote, root: said.root, since: said.now, now: said.now, heard: time.Now()}
+	*f = finder{Remote: f.Remote, root: said.root, since: said.now, now: said.now, heard: said.heard}
 	if len(said.marked) == 2 && slices.Contains([]string{"-newerct", "-cmin"}, said.marked[1]) {
 		processors, _ := strconv.Atoi(said.marked[0])
 		f.test, f.finds = said.marked[1], max(1, min(processors, maxFinds))
@@ -85,7 +85,7 @@ func (f *finder) newer(ctx context.Context, route *route) (found []Info, whole b
 	if whole = len(said.marked) == finds; whole {
 		f.since, f.handled = said.now.Add(-time.Since(asked)), handled
 	}
-	f.now, f.heard = said.now, time.Now()
+	f.now, f.heard = said.now, said.heard
 	return found, whole, nil
 }
 

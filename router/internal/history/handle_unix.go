@@ -45,7 +45,7 @@ func uninterrupted(call func() error) error {
 
 func (h handle) close() { _ = unix.Close(h.fd) }
 
-func (h handle) stat(name string) (status, error) {
+func (h handle) statWithoutBirth(name string) (status, error) {
 	var found unix.Stat_t
 	if err := uninterrupted(func() error { return unix.Fstatat(h.fd, name, &found, unix.AT_SYMLINK_NOFOLLOW) }); err != nil {
 		return status{}, err

@@ -197,8 +197,11 @@ func (l *ledger) changes(steps ...*Step) ([]change, error) {
 
 func (l *ledger) changesAt(at span) ([]change, error) {
 	record := l.read(at)
-	record.number()
+	step := record.integer()
 	changes := decodeList(record, (*decoder).change)
+	for i := range changes {
+		changes[i].step = step
+	}
 	return changes, record.err
 }
 

@@ -27,6 +27,7 @@ type status struct {
 	mode             fs.FileMode
 	size             int64
 	written, changed int64
+	born             int64  // zero where the system gives none
 	identity         uint64 // zero where the system gives none
 	linked           bool   // it has other names too
 }
@@ -152,8 +153,8 @@ func (l *Local) describe(path string, found status, now time.Time) Info {
 		tick = 3 * time.Second // a file system with coarse times
 	}
 	return Info{
-		Path: path, Kind: found.kind, Mode: found.mode, Size: found.size,
-		Written: found.written, Age: time.Duration(now.UnixNano() - found.written),
+		Path: path, Kind: found.kind, Mode: found.mode, Size: found.size, Born: found.born, Linked: found.linked, Special: found.kind == Absent,
+		Written: found.written, Age: ageOf(found.written, now),
 		Stamp: stampOf(found.size, found.written, found.changed, int64(found.identity), int64(found.mode)),
 		Fresh: time.Duration(now.UnixNano()-found.changed) < tick,
 	}

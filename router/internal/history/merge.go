@@ -45,7 +45,9 @@ func (s *scan) update(v *visit) error {
 				return err
 			}
 		} else {
-			c.predates = was.kind == Absent && s.since != nil && !s.since(v.info(c.path))
+			if hasContent(now.kind) && now.sum != was.sum {
+				c.origin = originOf(v.info(c.path), s.started)
+			}
 			changes = append(changes, c)
 		}
 		if now.kind == Folder && was.kind != Folder && (v.listed || s.added[v.folder]) {

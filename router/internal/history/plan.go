@@ -56,25 +56,52 @@ func (u *undo) plan(ctx context.Context, changes []change) error {
 	return u.keepOccupiedFolders(ctx, planned)
 }
 
+// displaced is what one step removed or overwrote.
+type displaced struct {
+	contents map[digest]bool
+	// unkept says that history has no copy of some of it.
+	unkept bool
+}
+
+// holdsOnlyCopy reports whether a file that the step added seems to have been
+// moved from where history does not see. Undo could not put it back there.
+func (d displaced) holdsOnlyCopy(c change) bool {
+	switch c.origin {
+	case writtenEarlier | bornEarlier:
+		return true
+	case writtenEarlier:
+		return d.unkept // a move between file systems makes a new file
+	case bornEarlier:
+		return len(d.contents) == 0 // otherwise it may be one of those, renamed and then edited
+	}
+	return false
+}
+
 // covered drops and reports the changes that history cannot take back.
 func (u *undo) covered(changes []change) []change {
-	lostSomething, kept := false, map[digest]bool{}
+	bySteps := map[int]*displaced{}
 	for _, c := range changes {
-		lostSomething = lostSomething || c.before.unknown() && c.after.kind == Absent
-		kept[c.before.sum] = true
+		if bySteps[c.step] == nil {
+			bySteps[c.step] = &displaced{contents: map[digest]bool{}}
+		}
+		d := bySteps[c.step]
+		if d.unkept = d.unkept || c.before.unknown() && c.after.kind == Absent; hasContent(c.before.kind) {
+			d.contents[c.before.sum] = true
+		}
 	}
 	reported := map[string]bool{}
 	return slices.DeleteFunc(changes, func(c change) bool {
 		var reason string
-		mayBeMoved := c.predates && hasContent(c.after.kind) && !kept[c.after.sum]
+		d := bySteps[c.step]
+		foreign := hasContent(c.after.kind) && !d.contents[c.after.sum]
 		switch {
 		case c.before.unknown() && c.before.kind == Folder:
 			reason = "ignored folders and .git are not kept for commands"
 		case !c.before.restorable() || c.after.unknown() && c.before.kind == Absent:
 			reason = "its content was not kept: for commands that needs a readable file of at most " + mebibytes(u.limits.FileBytes)
-		case mayBeMoved && lostSomething:
-			reason = "it may be the only copy of something that was moved here and is not kept"
-		case mayBeMoved && u.older == "":
+		case foreign && c.before.kind == Absent && d.holdsOnlyCopy(c):
+			reason = "it seems to have been moved here from a place that undo does not cover, and may be the only copy; move it back or remove it"
+		case foreign && c.origin&writtenEarlier != 0 && u.older == "":
 			u.older = c.path
 			return false
 		default:
@@ -125,6 +152,8 @@ func (u *undo) check(r, parent *restore) {
 	switch {
 	case busy:
 		u.leave(r, &u.Conflicts, "another call is changing it")
+	case r.Special:
+		u.leave(r, &u.Conflicts, "a pipe, socket or device is in its place; remove that, then undo this step by its number")
 	case r.target.kind != Absent && parent != nil && parent.outcome().kind != Folder:
 		u.leave(r, &u.Conflicts, "its folder has been removed or replaced since")
 	case hasContent(r.target.kind) && !u.blobs.intact(r.target):

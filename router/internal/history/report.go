@@ -21,15 +21,16 @@ mark() { printf '0 0 0 0 0 0 0 0 %s//\n' "$1"; }
 // statEnding prints the time. It comes last, so whatever is read next is read after it.
 const statEnding = ` && date +%s.%N`
 
-// fineTick is longer than that of any kernel that gives fractions of a second.
-const fineTick = 15 * time.Millisecond
+// fineTick is how far a file time with a fraction can lag behind the clock.
+const fineTick = 20 * time.Millisecond
 
 // report is what a script says between statPrelude and statEnding.
 type report struct {
-	now    time.Time // by the machine's clock
-	root   sighting
-	found  []sighting
-	marked []string
+	// now is by the machine's clock, and heard by ours.
+	now, heard time.Time
+	root       sighting
+	found      []sighting
+	marked     []string
 }
 
 // sighting is one path as stat describes it. Times are in nanoseconds.
@@ -47,7 +48,7 @@ func parseReport(output string) (said report, err error) {
 	if err != nil || len(lines) < 2 {
 		return report{}, errors.New("the machine's listing of files is incomplete")
 	}
-	said.now = time.Unix(0, now)
+	said.now, said.heard = time.Unix(0, now), time.Now()
 	for i, line := range lines[:len(lines)-1] {
 		switch r, valid := parseSighting(line); {
 		case !valid:
@@ -88,27 +89,17 @@ func parseTime(field string) (int64, error) {
 	return seconds*int64(time.Second) + int64(nanoseconds), err
 }
 
-// age leans to the recent side where times are in whole seconds.
-func (said report) age(moment int64) time.Duration {
-	age := time.Duration(said.now.UnixNano() - moment)
-	if moment%int64(time.Second) == 0 {
-		age -= time.Second
-	}
-	return age
-}
-
-func (said report) fresh(r sighting) bool {
-	if r.changed%int64(10*time.Millisecond) == 0 {
-		return said.age(r.changed) < time.Second
-	}
-	return said.age(r.changed) < fineTick
-}
+func (said report) fresh(r sighting) bool { return ageOf(r.changed, said.now) < fineTick }
 
 func (said report) describe(r sighting) Info {
 	info := Info{Path: r.path, Kind: kindOfPOSIX(r.mode), Mode: fromPOSIX(r.mode)}
 	if info.Kind != Folder {
-		info.Size, info.Written, info.Age = r.size, r.written, said.age(r.written)
+		info.Size, info.Written, info.Age = r.size, r.written, ageOf(r.written, said.now)
 		info.Stamp, info.Fresh = stampOf(r.mode, r.size, r.inode, r.written, r.changed), said.fresh(r)
+		info.Linked, info.Special = r.linked, info.Kind == Absent
+		if r.born != 0 {
+			info.Born = said.heard.Add(-ageOf(r.born, said.now)).UnixNano()
+		}
 	} else if r.device == said.root.device { // one on another file system has no stamp
 		info.Stamp = stampOf(r.mode, r.inode)
 	}

@@ -111,7 +111,7 @@ func (u *undo) put(ctx context.Context, restores []*restore, versionOf func(*res
 // sameFile leaves Stamp aside, as replacing one hard link changes that of the
 // others.
 func sameFile(a, b Info) bool {
-	return a.Kind == b.Kind && (!hasContent(a.Kind) || a.Size == b.Size && a.Written == b.Written)
+	return a.Kind == b.Kind && a.Special == b.Special && (!hasContent(a.Kind) || a.Size == b.Size && a.Written == b.Written)
 }
 
 // removeScratch clears away the files that a crash left half assembled.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"codehands/policy/fault"
 )
@@ -20,8 +21,9 @@ type scan struct {
 	*History
 	// blame receives the differences. Without it they are the owner's own.
 	blame func(*ledger, []change)
-	since func(Info) bool
-	queue []string
+	// started is when the work that gets the blame began, if that is known.
+	started time.Time
+	queue   []string
 	// queued says of each folder ever in the queue whether it was listed then.
 	queued map[string]bool
 	// added holds the folders that this scan saw appear. The files of any

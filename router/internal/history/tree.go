@@ -64,6 +64,12 @@ type Info struct {
 	// Fresh says that the file changed so recently that another change could
 	// fall in the same clock tick and leave Stamp as it is.
 	Fresh bool
+	// Born is when the file was made, in nanoseconds by this machine's clock, or zero if that is unknown.
+	Born int64
+	// Linked says that the file has other names too.
+	Linked bool
+	// Special says that a pipe, socket or device is at an Absent path.
+	Special bool
 }
 
 // Listing is the content of one folder.
@@ -91,6 +97,15 @@ type Forbidden []string
 
 func (f Forbidden) holds(path string) bool {
 	return slices.ContainsFunc(f, func(folder string) bool { return within(strings.ToLower(path), strings.ToLower(folder)) })
+}
+
+// ageOf leans to the recent side where times are coarse: FAT counts in twos of seconds.
+func ageOf(moment int64, now time.Time) time.Duration {
+	age := time.Duration(now.UnixNano() - moment)
+	if moment%int64(time.Second) == 0 {
+		age -= 2 * time.Second
+	}
+	return age
 }
 
 func stampOf(values ...int64) uint64 {

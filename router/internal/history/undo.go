@@ -90,7 +90,7 @@ type undo struct {
 	Outcome
 	request Request
 	summary string
-	// older is an added file that was older than its command: unpacked, or moved from a place that is not watched.
+	// older is a file to be removed or replaced whose content was older than its command.
 	older string
 	// failed says that a write went wrong, so the steps remain to be undone.
 	failed   bool

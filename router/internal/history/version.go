@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"time"
 )
 
 // digest is the first half of a SHA-256.
@@ -59,9 +60,34 @@ func (v version) withUnknownContent() version {
 type change struct {
 	path          string
 	before, after version
-	// predates marks an added file that is older than the command which added
-	// it, so it was probably moved here.
-	predates bool
+	origin        origin
+	step          int // which is stored with the list of changes
+}
+
+// origin holds the signs that a command got a file's content from somewhere
+// else, which may be a folder that history does not see.
+type origin uint8
+
+const (
+	// writtenEarlier fits a file that was moved, but also one that was unpacked or copied with its times.
+	writtenEarlier origin = 1 << iota
+	// bornEarlier says that the file itself was there before the command, and has no other name.
+	bornEarlier
+)
+
+func originOf(info Info, started time.Time) (signs origin) {
+	if started.IsZero() {
+		return 0
+	}
+	started = started.Add(-25 * time.Millisecond) // file times lag behind the clock, by up to two of its ticks
+	old := info.Age > time.Since(started)
+	if old {
+		signs |= writtenEarlier
+	}
+	if !info.Linked && (info.Born == 0 && old || info.Born != 0 && info.Born < started.UnixNano()) {
+		signs |= bornEarlier
+	}
+	return signs
 }
 
 // entry is one child of a folder in the checkpoint.

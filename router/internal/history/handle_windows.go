@@ -1,5 +1,3 @@
-//go:build !unix
-
 package history
 
 import (
@@ -43,8 +41,8 @@ func (h handle) stat(name string) (status, error) {
 	if err != nil {
 		return status{}, err
 	}
-	written := info.ModTime().UnixNano()
-	return status{kind: kindOf(info), mode: info.Mode().Perm(), size: info.Size(), written: written, changed: written}, nil
+	written, born := info.ModTime().UnixNano(), info.Sys().(*syscall.Win32FileAttributeData).CreationTime.Nanoseconds()
+	return status{kind: kindOf(info), mode: info.Mode().Perm(), size: info.Size(), written: written, changed: written, born: born}, nil
 }
 
 // kindOf overlooks ModeIrregular, which Windows sets on files in cloud folders.
