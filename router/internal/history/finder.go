@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
+
+	"codehands/execclient"
 )
 
 // finder asks another machine for the paths whose change time is recent. No
@@ -94,20 +95,18 @@ func (f *finder) newer(ctx context.Context, route *route) (found []Info, whole b
 func (r *route) script() (script string, finds int) {
 	find := func(folders []string, options string) string {
 		finds++
-		var quoted strings.Builder
-		for _, folder := range folders {
-			quoted.WriteString("'" + strings.ReplaceAll(asArgument(folder), "'", `'\''`) + "' ")
+		starts := make([]string, len(folders))
+		for i, folder := range folders {
+			starts[i] = asArgument(folder)
 		}
-		return "find " + quoted.String() + options + `"$@" -exec stat $flag "$format" {} + && mark .;`
+		return "find " + execclient.Quote(starts...) + options + ` "$@" -exec stat $flag "$format" {} + && mark .; `
 	}
-	for i, share := range r.shares {
-		if i > 0 {
-			script += " | { " + find(share, "") + " cat; }"
-		} else if len(r.opened) > 0 {
-			script = "{ " + find(r.opened, "-maxdepth 1 ") + find(share, "") + " }"
-		} else {
-			script = "{ " + find(share, "") + " }"
-		}
+	script = "exec 2>/dev/null; { " + find(r.shares[0], "")
+	if len(r.opened) > 0 {
+		script += find(r.opened, " -maxdepth 1")
 	}
-	return "exec 2>/dev/null\n" + script + "; true", finds
+	for _, share := range r.shares[1:] {
+		script += "} | { " + find(share, "") + "cat; "
+	}
+	return script + "}; true", finds
 }

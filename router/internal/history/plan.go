@@ -18,8 +18,11 @@ type restore struct {
 
 func (r *restore) pending() bool { return !r.skipped && !r.current.equal(r.target) }
 
-func (u *undo) pending() []*restore {
-	return slices.DeleteFunc(slices.Clone(u.restores), func(r *restore) bool { return !r.pending() })
+func (u *undo) pending() []*restore { return u.where(func(*restore) bool { return true }) }
+
+// where returns the pending restores that are wanted.
+func (u *undo) where(wanted func(*restore) bool) []*restore {
+	return slices.DeleteFunc(slices.Clone(u.restores), func(r *restore) bool { return !r.pending() || !wanted(r) })
 }
 
 func (u *undo) leave(r *restore, list *[]Skipped, reason string) {
@@ -170,12 +173,8 @@ func (r *restore) outcome() version {
 
 // keepOccupiedFolders gives up on removing the folders that would not be empty.
 func (u *undo) keepOccupiedFolders(ctx context.Context, planned map[string]*restore) error {
-	var folders []string
-	for _, r := range slices.Backward(u.pending()) {
-		if r.Kind == Folder && r.target.kind != Folder {
-			folders = append(folders, r.Path)
-		}
-	}
+	folders := pathsOf(u.where(func(r *restore) bool { return r.Kind == Folder && r.target.kind != Folder }))
+	slices.Reverse(folders)
 	for batch := range slices.Chunk(folders, foldersPerBatch) {
 		listings, err := u.tree.List(ctx, batch)
 		if err != nil {

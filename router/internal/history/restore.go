@@ -12,12 +12,10 @@ const ownerAccess = 0o700
 
 // apply makes the planned writes, in an order in which each is possible.
 func (u *undo) apply(ctx context.Context) error {
-	var removals []*restore
-	for _, r := range slices.Backward(u.pending()) {
-		if r.Kind != Absent && (r.target.kind == Absent || (r.Kind == Folder) != (r.target.kind == Folder)) {
-			removals = append(removals, r)
-		}
-	}
+	removals := u.where(func(r *restore) bool {
+		return r.Kind != Absent && (r.target.kind == Absent || (r.Kind == Folder) != (r.target.kind == Folder))
+	})
+	slices.Reverse(removals)
 	unlocked := func(r *restore) version {
 		v := r.target
 		if v.kind == Folder {
@@ -41,10 +39,6 @@ func (u *undo) apply(ctx context.Context) error {
 	locked = u.where(func(r *restore) bool { return unlocked(r) != r.target })
 	slices.Reverse(locked)
 	return u.put(ctx, locked, func(r *restore) version { return r.target })
-}
-
-func (u *undo) where(wanted func(*restore) bool) []*restore {
-	return slices.DeleteFunc(u.pending(), func(r *restore) bool { return !wanted(r) })
 }
 
 // noticeAliases finds the paths that seemed to need nothing but went with a

@@ -96,7 +96,7 @@ func (r *route) divide(finds int, work map[string]int, below map[string][]string
 	r.shares = make([][]string, min(finds, len(parts)))
 	loads := make([]int, len(r.shares))
 	if len(r.opened) > 0 {
-		loads[0] = leastShare / 2 // the find for the opened folders comes first there
+		loads[0] = leastShare / 2 // the find for the opened folders runs there too
 	}
 	for _, part := range parts {
 		lightest := slices.Index(loads, slices.Min(loads))

@@ -189,7 +189,7 @@ func (u *undo) overwritten() []entry {
 
 // saveOverwritten stores the files about to be replaced that the store lacks.
 func (u *undo) saveOverwritten(ctx context.Context) error {
-	unsaved := slices.DeleteFunc(u.pending(), func(r *restore) bool { return !hasContent(r.Kind) || u.blobs.intact(r.current) })
+	unsaved := u.where(func(r *restore) bool { return hasContent(r.Kind) && !u.blobs.intact(r.current) })
 	infos := make([]Info, len(unsaved))
 	for i, r := range unsaved {
 		infos[i] = r.Info
