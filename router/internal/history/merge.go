@@ -9,7 +9,7 @@ import (
 // merge stores what a visit found. It needs mu. Changes are recorded before the
 // listing, so a crash between the two finds them again.
 func (s *scan) merge(v *visit) error {
-	if _, still := s.log.folders[v.folder]; (v.listed || s.queued[v.folder]) && !still {
+	if (v.listed || s.queued[v.folder]) && !s.log.lists(v.folder) {
 		return nil // it went with its parent
 	}
 	if !v.same {
@@ -30,6 +30,9 @@ func (s *scan) update(v *visit) error {
 			s.skipped, now = append(s.skipped, join(v.folder, now.name)), was
 			v.withheld = append(v.withheld, join(v.folder, now.name))
 		}
+		if was != now && (was.kind == Folder || now.kind == Folder) {
+			s.log.route = nil
+		}
 		if now.kind != Absent {
 			entries = append(entries, now)
 		}
@@ -42,7 +45,9 @@ func (s *scan) update(v *visit) error {
 				return err
 			}
 		} else {
-			c.predates = was.kind == Absent && s.since != nil && !s.since(v.info(c.path))
+			if hasContent(now.kind) && now.sum != was.sum {
+				c.origin = originOf(v.info(c.path), s.started)
+			}
 			changes = append(changes, c)
 		}
 		if now.kind == Folder && was.kind != Folder && (v.listed || s.added[v.folder]) {
@@ -146,8 +151,7 @@ func (s *scan) descend(v *visit) {
 		if info.Kind != Folder || slices.Contains(v.withheld, info.Path) {
 			continue
 		}
-		_, listed := s.log.folders[info.Path]
-		ignored := s.rules.ignores(info.Path)
+		listed, ignored := s.log.lists(info.Path), s.rules.ignores(info.Path)
 		if ignored && listed {
 			s.newlyIgnored = append(s.newlyIgnored, info.Path)
 		}

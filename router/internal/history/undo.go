@@ -90,7 +90,7 @@ type undo struct {
 	Outcome
 	request Request
 	summary string
-	// older is an added file that was older than its command: unpacked, or moved from a place that is not watched.
+	// older is a file to be removed or replaced whose content was older than its command.
 	older string
 	// failed says that a write went wrong, so the steps remain to be undone.
 	failed   bool
@@ -189,7 +189,7 @@ func (u *undo) overwritten() []entry {
 
 // saveOverwritten stores the files about to be replaced that the store lacks.
 func (u *undo) saveOverwritten(ctx context.Context) error {
-	unsaved := slices.DeleteFunc(u.pending(), func(r *restore) bool { return !hasContent(r.Kind) || u.blobs.intact(r.current) })
+	unsaved := u.where(func(r *restore) bool { return hasContent(r.Kind) && !u.blobs.intact(r.current) })
 	infos := make([]Info, len(unsaved))
 	for i, r := range unsaved {
 		infos[i] = r.Info
