@@ -210,18 +210,15 @@ func TestHistoryRestoresANestedRepository(t *testing.T) {
 	b.want("the tree", b.tree(), before)
 }
 
-func TestUndoNamesAFileThatMayHaveLeftAnIgnoredFolder(t *testing.T) {
+func TestUndoKeepsAFileThatLeftAnIgnoredFolder(t *testing.T) {
 	site, client := editingSite(t)
 	site.Write(".gitignore", "data/\n")
 	site.Write("data/only", "mine")
-	site.Shell("touch -t 202001010000 data/only")
-	client.Must("process_run", harness.Args{"command": "mv data/only ."})
+	client.Must("process_run", harness.Args{"command": "sleep 0.1"}) // a file that is any newer counts as the command's own
+	client.Must("process_run", harness.Args{"command": "mv data/only .; touch made"})
 	undo := client.Must("history_undo", nil)
-	if !strings.Contains(undo.String("note"), "only was older") {
+	if undo.String("notCovered.0.path") != "only" || site.Read("only") != "mine" || site.Exists("made") {
 		t.Errorf("got %s", undo.Text)
-	}
-	if client.Must("history_undo", harness.Args{"step": undo.Int("step")}); site.Read("only") != "mine" {
-		t.Error("the file did not come back")
 	}
 }
 
