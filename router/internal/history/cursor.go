@@ -15,9 +15,17 @@ type cursor struct {
 	tree    *Local
 	names   []string
 	folders []handle // the root, then one for each name
+	// leapt is the folder at leaptTo, which the system reached in one step.
+	leapt   handle
+	leaptTo string
 }
 
-func (c *cursor) close() { c.keep(0) }
+func (c *cursor) close() {
+	c.keep(0)
+	if c.leaptTo != "" {
+		c.leapt.close()
+	}
+}
 
 func (c *cursor) keep(depth int) {
 	for _, folder := range c.folders[depth:] {
@@ -31,6 +39,14 @@ func (c *cursor) parentOf(path string) (handle, string, error) {
 		return handle{}, "", fs.ErrPermission
 	}
 	parent, name := split(path)
+	if c.leaptTo == "" && len(c.folders) == 0 { // most cursors visit one folder
+		if folder, ok := leap(c.tree.root + "/" + parent); ok {
+			c.leapt, c.leaptTo = folder, parent
+		}
+	}
+	if parent == c.leaptTo {
+		return c.leapt, name, nil
+	}
 	folder, err := c.open(parent)
 	return folder, name, err
 }
