@@ -9,10 +9,15 @@ refuse() {
 	exit 1
 }
 
+# Lowers $fd to a descriptor that is not in use.
+free() {
+	while [ -e "/proc/$$/fd/$fd" ]; do fd=$((fd - 1)); done
+}
+
 # Opens $1 as $fd and checks that no link led there. What is mounted is the
 # descriptor, so a later swap changes nothing.
 hold() {
-	while [ -e "/proc/$$/fd/$fd" ]; do fd=$((fd - 1)); done
+	free
 	eval "exec $fd<\"\$1\""
 	[ "$(readlink "/proc/$$/fd/$fd")" = "$1" ] || refuse "$1"
 }
@@ -25,4 +30,19 @@ for argument; do
 	esac
 	set -- "$@" "$argument"
 done
-exec "$bwrap" "$@"
+
+# Codex gives the sandbox, but not its trial runs, a process group of its own,
+# and ends it with SIGKILL to this process alone. That can catch bubblewrap
+# between its fork and its go-ahead to the child, which then waits for ever. So a
+# guard ends the whole group once this shell, the pipe's only writer, has gone.
+pipe=${0%/*}/tmp/guard.$$
+{ kill -0 -$$ && { [ -p "$pipe" ] || mkfifo "$pipe"; }; } 2>/dev/null || exec "$bwrap" "$@"
+free
+eval "exec $fd<>\"\$pipe\""
+(
+	eval "exec <\"\$pipe\" >/dev/null 2>&1 $fd>&-"
+	rm -f "$pipe"
+	read -r _
+	kill -KILL -$$
+) &
+eval "\"\$bwrap\" \"\$@\" $fd>&-"

@@ -83,6 +83,24 @@ exec ` + Quote(b.shared.Info.Bwraps()[0]) + ` "$@"`
 	check(must(b.shared.Run(t.Context(), SystemCommand("flock", "--timeout", "60", b.dir+"/lock", "true"))).Err())
 }
 
+// The stub stays where bubblewrap is for an instant: its child forked, and not yet told to go on.
+func TestASandboxThatIsStillStartingEndsWithItsClient(t *testing.T) {
+	b := newBox(t)
+	b.spec.Bwrap = b.dir + "/stub"
+	stub := `#!/bin/sh
+case $* in *exec-server*) exec 3>"` + b.dir + `/lock"; flock 3; sleep 60 & echo >"` + b.dir + `/forked"; wait ;; esac
+exec ` + Quote(b.shared.Info.Bwraps()[0]) + ` "$@"`
+	check(os.WriteFile(b.spec.Bwrap, []byte(stub), 0o700))
+	observer := startServer(t)
+	check(must(observer.Run(t.Context(), SystemCommand("mkfifo", b.dir+"/forked"))).Err())
+	go func() { _, _ = b.shared.StartSandbox(t.Context(), b.spec) }()
+	must(os.ReadFile(b.dir + "/forked"))
+	b.shared.Close() // all that the server sees of a SIGKILL to the router
+	if must(observer.Run(t.Context(), SystemCommand("flock", "--timeout", "20", b.dir+"/lock", "true"))).ExitCode != 0 {
+		t.Error("the child was left behind")
+	}
+}
+
 func TestSandboxRefusesAMountThatBecameALink(t *testing.T) {
 	b := newBox(t)
 	check(os.Remove(b.project + "/locked"))
