@@ -173,7 +173,10 @@ func TestSecretsAreLearntAsEnvFilesChange(t *testing.T) {
 	client := site.HTTP()
 	for workspace, files := range map[string]*harness.Site{"project": site, "far": remote.Site} {
 		files.Write("api/main.go", "")
-		for i, script := range []string{"true", "echo KEY=$V > .env", "echo KEY=$V > .env", "echo KEY=$V > api/.env", "mkdir -p a/b; echo KEY=$V > a/b/.env"} {
+		for i, script := range []string{
+			"true", "echo KEY=$V > .env", "echo KEY=$V > .env", "echo KEY=$V > api/.env", "mkdir -p a/b; echo KEY=$V > a/b/.env",
+			"mkdir -p node_modules/a; echo KEY=$V >'node_modules/a/.env'", // learnt only because the command names it
+		} {
 			value := rand.Text()
 			got := client.Must("process_run", harness.Args{"workspace": workspace, "command": script + "; echo $V", "env": harness.Args{"V": value}})
 			if masked := !strings.Contains(got.String("results.0.stdout"), value); masked != (i > 0) {

@@ -48,7 +48,13 @@ func (c *Call) Job(ctx context.Context, id string) (*Job, error) {
 func (j *Job) Cwd() string { return j.process.checked.Cwd() }
 
 // Output returns the job's output, masked with the secrets of this moment.
-func (j *Job) Output() jobs.Reader { return j.Reader(j.workspace.Masker()) }
+func (j *Job) Output() jobs.Reader {
+	var named []string
+	if j.process != nil {
+		named = j.process.envFiles
+	}
+	return j.Reader(j.workspace.maskerWith(named))
+}
 
 // track checkpoints the workspace before the job gets something new to do.
 func (j *Job) track(ctx context.Context) (err error) {

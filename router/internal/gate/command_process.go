@@ -24,6 +24,7 @@ type process struct {
 	lease     *lease
 	workspace *Workspace // as it was then
 	checked   guard.Checked
+	envFiles  []string // that the command names
 	tty       bool
 	framed    bool // it runs under the helper that can close its input
 
@@ -59,6 +60,7 @@ func (w *Workspace) addJob(command string, tty bool, control any) (*jobs.Job, er
 func (p *process) start(ctx context.Context, command execclient.Command, timeout time.Duration) (_ *jobs.Job, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.envFiles = p.workspace.envFilesIn(p.checked.String(), p.checked.Cwd())
 	if p.job, err = p.workspace.addJob(p.checked.String(), p.tty, p); err != nil {
 		return nil, err
 	}

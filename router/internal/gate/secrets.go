@@ -33,18 +33,47 @@ func (g *Gate) openSecrets() (err error) {
 	return err
 }
 
+// prepareSecrets finds the first workspace's .env files, so that its first call need not wait.
+func (g *Gate) prepareSecrets(ctx context.Context) {
+	call := g.Begin(Caller{}, "")
+	if len(call.world.sites) == 0 {
+		return
+	}
+	site := call.world.sites[0]
+	if terms := site.terms.Load(); terms.Machine == "" {
+		if scope, err := terms.scope.Get(ctx); err == nil {
+			(&Workspace{call: call, site: site, settings: terms.Workspace, scope: scope}).Masker()
+		}
+	}
+}
+
 // Masker returns a masker that knows the workspace's .env files as they are
 // now, so ask for it after getting the text to mask. It may call the executor.
-func (w *Workspace) Masker() *secrets.Masker { return w.maskerAsOf(time.Now()) }
+func (w *Workspace) Masker() *secrets.Masker { return w.maskerWith(nil) }
+
+// maskerWith is Masker, with files that count even in a folder that is not searched.
+func (w *Workspace) maskerWith(envFiles []string) *secrets.Masker {
+	return w.learn(secrets.Need{AsOf: time.Now(), Whole: true, Files: envFiles})
+}
+
+// envFilesIn returns the workspace's .env files that a command names.
+func (w *Workspace) envFilesIn(command, cwd string) (files []string) {
+	for _, name := range secrets.EnvFilesIn(command) {
+		if file := w.System().Join(cwd, name); w.System().Contains(w.Root(), file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
 
 // MaskerFor is Masker for a file's text. It spares another machine the look at
 // its folders if no .env file that is as old as this file can be unknown.
 func (w *Workspace) MaskerFor(file *Reader) *secrets.Masker {
 	if file.ModifiedAtMs <= w.site.learntUpTo.Load() {
-		return w.maskerAsOf(time.Time{})
+		return w.learn(secrets.Need{})
 	}
 	settled := time.Since(time.UnixMilli(file.ModifiedAtMs)) > clockTick
-	masker := w.Masker()
+	masker := w.learn(secrets.Need{AsOf: time.Now()})
 	if settled {
 		w.site.learntUpTo.Store(file.ModifiedAtMs)
 	}
@@ -52,15 +81,15 @@ func (w *Workspace) MaskerFor(file *Reader) *secrets.Masker {
 }
 
 // LearnSecrets makes sure that names and errors, which Call masks, meet a masker that knows the workspace.
-func (w *Workspace) LearnSecrets() { w.maskerAsOf(time.Time{}) }
+func (w *Workspace) LearnSecrets() { w.learn(secrets.Need{}) }
 
-func (w *Workspace) maskerAsOf(moment time.Time) *secrets.Masker {
+func (w *Workspace) learn(need secrets.Need) *secrets.Masker {
 	site, gate := w.site, w.call.gate
 	if terms := site.terms.Load(); site.learntTerms.Load() != terms {
 		gate.masker.LearnVariables(terms.Env)
 		site.learntTerms.Store(terms)
 	}
-	site.envFiles.Refresh(gate.masker, envTree{w}, &gate.envAlarm, w.Root(), moment)
+	site.envFiles.Refresh(gate.masker, envTree{w}, &gate.envAlarm, need)
 	return gate.masker
 }
 

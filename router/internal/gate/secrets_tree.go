@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"os"
+	"strings"
 	"time"
 
 	"codehands/execclient"
@@ -18,7 +19,32 @@ const clockTick = 10 * time.Millisecond
 // names and times directly, which is a hundred times cheaper than asking.
 type envTree struct{ w *Workspace }
 
+func (t envTree) Root() string { return t.w.Root() }
+
 func (t envTree) Remote() bool { return t.w.settings.Machine != "" }
+
+func (t envTree) Hides(path string) bool {
+	rel, _ := t.w.System().Rel(t.Root(), path)
+	return t.w.Hides(rel)
+}
+
+// Search needs no sandbox: rg follows no link, and the names are only ever checked and read.
+func (t envTree) Search(globs []string) (files []string) {
+	const patience = 2 * time.Minute
+	ctx, cancel := context.WithTimeout(t.w.site.life, patience)
+	defer cancel()
+	found, _ := onShared(ctx, t.w, func(conn *execclient.Conn) (execclient.Output, error) { // the next search asks again
+		argv := []string{conn.Info.Ripgrep(), "--no-config", "--files", "--hidden", "--no-ignore", "--no-messages", "--null", "--path-separator=/"}
+		for _, glob := range globs {
+			argv = append(argv, "--glob="+glob)
+		}
+		return conn.Run(ctx, execclient.Command{Argv: argv, Dir: t.Root()})
+	})
+	for rel := range strings.FieldsFuncSeq(string(found.Stdout), func(r rune) bool { return r == 0 }) {
+		files = append(files, t.Root()+"/"+rel)
+	}
+	return files
+}
 
 func askExecutor[T any](t envTree, ask func(context.Context, *execclient.Conn) (T, error)) T {
 	const patience = 10 * time.Second
@@ -67,9 +93,7 @@ func (t envTree) List(folder string) (files, folders []string) {
 			files = append(files, name)
 		}
 	}
-	if rel, _ := t.w.System().Rel(t.w.Root(), folder); t.w.Hides(rel) {
-		return nil, nil
-	} else if t.Remote() {
+	if t.Remote() {
 		for _, entry := range askExecutor(t, func(ctx context.Context, conn *execclient.Conn) ([]Entry, error) {
 			return conn.ReadDirectory(ctx, folder)
 		}) {

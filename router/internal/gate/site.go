@@ -47,6 +47,7 @@ func (g *Gate) newSite(host *host, settings config.Workspace) *site {
 	s.life, s.remove = context.WithCancel(g.life)
 	s.folders = machine.NewLazy(s.life, func(ctx context.Context) (machine.Folders, error) { return host.PrivateFolders(ctx, s.path) }, nil)
 	s.warm = machine.NewLazy(s.life, s.startSandbox, (*sandbox).retired)
+	context.AfterFunc(s.life, s.envFiles.Close)
 	return s
 }
 

@@ -5,9 +5,15 @@ package secrets
 // Alarm covers nothing here, where a change is reported too late to rely on.
 type Alarm struct{}
 
-func (*Alarm) cover(string) bool { return false }
-
-func (*Alarm) count() uint64 { return 0 }
-
 // Close ends all cover.
 func (*Alarm) Close() {}
+
+type cover struct{}
+
+func (*Alarm) cover(Tree) *cover { return &cover{} }
+
+func (*cover) news() (files []string, changed, covered bool) { return nil, false, false }
+
+func (*cover) watchFiles([]string) {}
+
+func (*cover) release() {}

@@ -26,10 +26,22 @@ func IsEnvFile(path string) bool {
 	return !hasWord(name, "example sample template dist defaults schema tpl")
 }
 
+// EnvFilesIn returns the words of a command that look like paths of .env files.
+func EnvFilesIn(command string) (paths []string) {
+	const most = 16
+	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(" \t\n;|&<>()'\"`=,", r) }) {
+		if len(paths) < most && IsEnvFile(word) {
+			paths = append(paths, word)
+		}
+	}
+	return paths
+}
+
 // Learn adds the secret values in the text of a .env file, or of a diff of one.
 // Values stay known when the file changes: old output and diffs still hold them.
-func (m *Masker) Learn(envFile []byte) {
-	var found []value
+func (m *Masker) Learn(envFile []byte) { m.add(envValues(envFile)) }
+
+func envValues(envFile []byte) (found []value) {
 	for rest := strings.ReplaceAll(strings.TrimPrefix(string(envFile), "\ufeff"), "\r", "\n"); rest != ""; {
 		var setting assignment
 		setting, rest = readAssignment(rest)
@@ -40,7 +52,7 @@ func (m *Masker) Learn(envFile []byte) {
 			found = append(found, setting.secrets()...)
 		}
 	}
-	m.add(found)
+	return found
 }
 
 // LearnVariables adds the secret values among variables or headers from the config.

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -8,13 +9,13 @@ import (
 )
 
 const (
-	maxEnvFileBytes  = 1 << 20
-	maxEnvFiles      = 200
-	maxFolders       = 1000
-	maxRemoteFolders = 200
-	sweepEvery       = 2 * time.Second
-	// skippedFolders hold dependencies, caches and history, and would use up the limit.
-	skippedFolders = " node_modules vendor venv __pycache__ target Pods .git .hg .svn .jj .venv .tox .nox .direnv .cache .mypy_cache .pytest_cache .ruff_cache" +
+	maxEnvFileBytes = 1 << 20
+	maxEnvFiles     = 2000
+	readsAtOnce     = 32
+	sweepEvery      = 2 * time.Second
+	// skippedFolders hold other people's packages, caches and history. Names that
+	// a project may also give to its own folders, such as vendor, are not among them.
+	skippedFolders = " node_modules site-packages __pycache__ Pods .git .hg .svn .jj .venv .tox .nox .direnv .cache .mypy_cache .pytest_cache .ruff_cache" +
 		" .next .nuxt .svelte-kit .angular .turbo .parcel-cache .yarn .pnpm-store .gradle .terraform .dart_tool .build "
 )
 
@@ -25,120 +26,165 @@ type Stamp struct{ Size, Modified int64 }
 // Tree is the workspace in which a Watch looks. A failure reads as nothing:
 // no stamps at all, no names or no text.
 type Tree interface {
-	Stamps(paths []string) []Stamp
-	List(folder string) (files, folders []string)
-	Read(file string) []byte
+	Root() string
 	// Remote reports whether each look costs a round trip.
 	Remote() bool
+	// Hides reports whether a path is not the workspace's to see.
+	Hides(path string) bool
+	Stamps(paths []string) []Stamp
+	List(folder string) (files, folders []string)
+	// Search lists the files at any depth that rg's globs select.
+	Search(globs []string) []string
+	Read(file string) []byte
+}
+
+// Need says how much a Refresh must know.
+type Need struct {
+	// AsOf is the time of the text to mask. Where an alarm covers the folders,
+	// files are learnt as they are now, which then costs no more.
+	AsOf time.Time
+	// Whole waits for a search of the whole tree, as the text may be any file's.
+	Whole bool
+	// Files count wherever they lie.
+	Files []string
 }
 
 // Watch keeps a masker up to date with one workspace's .env files, by looking
 // only when something is about to be masked. Its zero value is ready.
+//
+// An alarm tells it of new files. Without one it compares the times of the
+// shallow folders, and now and then searches the rest.
 type Watch struct {
-	mu             sync.Mutex
-	root           string
-	files, folders []string
-	stamps         map[string]Stamp
-	swept          time.Time // when the last look at all folders began
-	alarms         uint64    // how many there had been by then
-	covered        bool      // the alarm covers every folder
+	mu      sync.Mutex
+	root    string
+	files   map[string]Stamp
+	swept   time.Time // when the last look at all it knows began
+	cover   *cover    // nil without an alarm
+	shallow shallow
+	search  *search // the latest
 }
 
-// Refresh learns the .env files as they were at a time or later. Where an alarm
-// covers the folders it learns them as they are now, which then costs no more.
-func (w *Watch) Refresh(m *Masker, tree Tree, alarm *Alarm, root string, asOf time.Time) {
+// Refresh learns the .env files.
+func (w *Watch) Refresh(m *Masker, tree Tree, alarm *Alarm, need Need) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.root != root {
-		w.root, w.files, w.folders, w.stamps = root, nil, []string{root}, map[string]Stamp{root: {}}
-		w.swept, w.covered = time.Time{}, !tree.Remote()
+	if w.root != tree.Root() {
+		w.begin(tree, alarm)
 	}
-	now := time.Now()
-	// Even an alarm is not trusted for long, as shared and network disks raise none.
-	stale := now.Sub(w.swept) > sweepEvery || !w.covered && !w.swept.After(asOf)
-	if w.covered {
-		alarms := alarm.count()
-		stale, w.alarms = stale || alarms != w.alarms, alarms
+	searched := w.collect(tree, need)
+	// Even an alarm is not trusted for long, as a write through mapped memory raises none.
+	stale := w.add(tree, need.Files, 2*maxEnvFiles) > 0 || searched || time.Since(w.swept) > sweepEvery
+	if w.cover != nil && w.search.collected {
+		found, changed, covered := w.cover.news()
+		if covered {
+			if w.add(tree, found, maxEnvFiles) > 0 || changed || stale {
+				w.sweepCovered(m, tree)
+			}
+			return
+		}
+		w.cover, stale = nil, true
 	}
-	folders := w.folders[:1]
-	if stale {
-		folders, w.swept = w.folders, now
-	} else if tree.Remote() {
+	if !w.compare(m, tree, stale || !w.swept.After(need.AsOf)) {
 		return
 	}
-	for paths := slices.Concat(w.files, folders); len(paths) > 0; {
-		paths = w.explore(tree, alarm, w.learnChanged(m, tree, paths))
+	if w.shallow.full && w.search.due() {
+		w.search = startSearch(w.search, func() []string { return tree.Search(searchGlobs()) })
+		if w.collect(tree, need) {
+			w.compare(m, tree, true)
+		}
 	}
 }
 
-// learnChanged learns those of the paths that are changed files, and returns those that are changed folders.
-func (w *Watch) learnChanged(m *Masker, tree Tree, paths []string) (folders []string) {
-	stamps := tree.Stamps(paths)
-	if len(stamps) == 0 {
-		w.swept = time.Now() // the calls that queued behind this one need not wait for a dead machine too
+func (w *Watch) begin(tree Tree, alarm *Alarm) {
+	w.cover.release()
+	w.root, w.files, w.swept = tree.Root(), map[string]Stamp{}, time.Time{}
+	w.cover, w.search, w.shallow = nil, nil, newShallow(tree)
+	if tree.Remote() {
+		return
 	}
-	for i, stamp := range stamps {
-		switch path := paths[i]; {
-		case stamp == Stamp{} && path != w.root:
-			w.forget(path)
-		case stamp == w.stamps[path]:
-		case !slices.Contains(w.files, path):
-			w.stamps[path], folders = stamp, append(folders, path)
-		case stamp.Size == 0 || stamp.Size > maxEnvFileBytes:
-			w.stamps[path] = stamp
-		default:
-			if text := tree.Read(path); text != nil {
-				m.Learn(text)
-				w.stamps[path] = stamp
-			}
-		}
-	}
-	return folders
+	cover := alarm.cover(tree)
+	w.cover, w.search = cover, startSearch(nil, func() []string {
+		found, _, _ := cover.news() // if it is not covered, the next news say so again
+		return found
+	})
+	w.search.walk = true
 }
 
-// explore lists folders, and returns the files and folders in them that are new.
-func (w *Watch) explore(tree Tree, alarm *Alarm, folders []string) (found []string) {
-	files, inner := make([][]string, len(folders)), make([][]string, len(folders))
-	var listing sync.WaitGroup
-	folderLimit := maxFolders
-	for i, folder := range folders {
-		w.covered = w.covered && alarm.cover(folder) // first, so that no new name slips between
-		if list := func() { files[i], inner[i] = tree.List(folder) }; tree.Remote() {
-			folderLimit = maxRemoteFolders
-			listing.Go(list)
-		} else {
-			list()
-		}
-	}
-	listing.Wait()
-	for i, folder := range folders {
-		found = append(found, w.add(&w.files, maxEnvFiles, folder, files[i], IsEnvFile)...)
-		found = append(found, w.add(&w.folders, folderLimit, folder, inner[i], isProjectFolder)...)
-	}
-	return found
+// Close gives the alarm's room back.
+func (w *Watch) Close() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.cover.release()
 }
 
-func (w *Watch) add(list *[]string, limit int, parent string, names []string, wanted func(string) bool) (added []string) {
-	if parent == w.root {
-		limit *= 2 // what is new at the top counts even when the list is full
-	}
-	for _, name := range names {
-		if len(*list) >= limit || !wanted(name) {
-			continue
-		}
-		path := parent + "/" + name
-		if _, known := w.stamps[path]; !known {
-			w.stamps[path] = Stamp{}
-			*list, added = append(*list, path), append(added, path)
+// add notes those of the paths that are new .env files, the shallow ones first, and counts them.
+func (w *Watch) add(tree Tree, paths []string, limit int) (added int) {
+	for _, path := range byDepth(paths) {
+		// What is new at the top counts even when the list is full.
+		fits := len(w.files) < limit || len(w.files) < 2*maxEnvFiles && depth(path) <= depth(w.root)+1
+		if _, known := w.files[path]; fits && !known && IsEnvFile(path) && !tree.Hides(path) {
+			w.files[path] = Stamp{}
+			added++
 		}
 	}
 	return added
 }
 
-func (w *Watch) forget(path string) {
-	delete(w.stamps, path)
-	isPath := func(other string) bool { return other == path }
-	w.files, w.folders = slices.DeleteFunc(w.files, isPath), slices.DeleteFunc(w.folders, isPath)
+func (w *Watch) sweepCovered(m *Masker, tree Tree) {
+	w.swept = time.Now()
+	files := slices.Collect(maps.Keys(w.files))
+	w.cover.watchFiles(files) // first, so that no write slips between
+	if !w.learnChanged(m, tree, files, tree.Stamps(files)) {
+		w.swept = time.Time{}
+	}
+}
+
+// learnChanged learns those of the files whose stamps are new, and reports whether it could read them all.
+func (w *Watch) learnChanged(m *Masker, tree Tree, files []string, stamps []Stamp) (complete bool) {
+	changed := map[string]Stamp{}
+	for i, stamp := range stamps {
+		switch file := files[i]; {
+		case stamp == Stamp{}:
+			delete(w.files, file)
+		case stamp != w.files[file] && stamp.Size > 0 && stamp.Size <= maxEnvFileBytes:
+			changed[file] = stamp
+		}
+	}
+	order := byDepth(slices.Collect(maps.Keys(changed)))
+	slices.Reverse(order) // the oldest values are the first to be forgotten
+	complete = true
+	for batch := range slices.Chunk(order, readsAtOnce) {
+		var found []value
+		for i, text := range all(batch, tree.Read) {
+			if text == nil {
+				complete = false
+				continue
+			}
+			found, w.files[batch[i]] = append(found, envValues(text)...), changed[batch[i]]
+		}
+		m.add(found)
+	}
+	return complete
+}
+
+// all asks about every path at once.
+func all[T any](paths []string, ask func(string) T) []T {
+	answers := make([]T, len(paths))
+	var asking sync.WaitGroup
+	for i, path := range paths {
+		asking.Go(func() { answers[i] = ask(path) })
+	}
+	asking.Wait()
+	return answers
+}
+
+func depth(path string) int { return strings.Count(path, "/") }
+
+func byDepth(paths []string) []string {
+	if len(paths) < 2 {
+		return paths
+	}
+	return slices.SortedStableFunc(slices.Values(paths), func(a, b string) int { return depth(a) - depth(b) })
 }
 
 func isProjectFolder(name string) bool { return !strings.Contains(skippedFolders, " "+name+" ") }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -15,10 +17,21 @@ import (
 // memoryTree is a workspace at "ws" whose folders change when the number of files does.
 type memoryTree struct {
 	fstest.MapFS
-	looks int
+	looks, searches int
+	searchTime      time.Duration
 }
 
+func (m *memoryTree) Root() string { return "ws" }
+
 func (m *memoryTree) Remote() bool { return true }
+
+func (m *memoryTree) Hides(string) bool { return false }
+
+func (m *memoryTree) Search([]string) []string {
+	time.Sleep(m.searchTime)
+	m.searches++
+	return slices.Sorted(maps.Keys(m.MapFS))
+}
 
 func (m *memoryTree) Read(file string) []byte { return m.MapFS[file].Data }
 
@@ -65,7 +78,7 @@ func (w *watched) write(path, padding string) string {
 }
 
 func (w *watched) knows(value string, asOf time.Time) bool {
-	w.watch.Refresh(w.masker, w, nil, "ws", asOf)
+	w.watch.Refresh(w.masker, w, nil, Need{AsOf: asOf, Whole: !asOf.IsZero()})
 	return w.masker.MaskString(value) != value
 }
 
@@ -90,18 +103,46 @@ func TestWatchLooksOnlyWhereAndWhenItShould(t *testing.T) {
 	})
 }
 
-func TestWatchStopsAtItsLimits(t *testing.T) {
-	// The root and the folder "in" count as folders.
-	for pattern, limit := range map[string]int{"ws/in/%04d.env": maxEnvFiles, "ws/in/%04d/.env": maxRemoteFolders - 2} {
-		w := newWatched()
-		var values []string
-		for i := range limit + 1 {
-			values = append(values, w.write(fmt.Sprintf(pattern, i), ""))
-		}
-		if !w.knows(values[limit-1], time.Now()) || w.knows(values[limit], time.Now()) || !w.knows(w.write("ws/.env", ""), time.Now()) {
-			t.Errorf("%s: the limit is not where it should be", pattern)
-		}
+func TestWatchStopsAtItsLimitOfFiles(t *testing.T) {
+	w := newWatched()
+	var values []string
+	for i := range maxEnvFiles + 1 {
+		values = append(values, w.write(fmt.Sprintf("ws/in/%04d.env", i), ""))
 	}
+	if !w.knows(values[maxEnvFiles-1], time.Now()) || w.knows(values[maxEnvFiles], time.Now()) || !w.knows(w.write("ws/.env", ""), time.Now()) {
+		t.Error("the limit is not where it should be")
+	}
+}
+
+func TestBelowTheShallowFoldersWatchSearchesNowAndThen(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWatched()
+		w.searchTime = time.Second
+		var last string
+		for i := range maxRemoteFolders - 1 { // with the root and "in", one too many
+			last = w.write(fmt.Sprintf("ws/in/%03d/.env", i), "")
+		}
+		began := time.Now()
+		if w.knows(last, time.Time{}) || time.Since(began) != briefWait || !w.knows("value-number-0.", time.Time{}) {
+			t.Errorf("a read must know the shallow files, and wait only briefly for the rest; it waited %v", time.Since(began))
+		}
+		if !w.knows(last, time.Now()) {
+			t.Error("a command's output did not wait for the search")
+		}
+		near, far := w.write("ws/in/197/.env.local", ""), w.write("ws/in/198/.env.local", "")
+		if !w.knows(near, time.Now()) || w.knows(far, time.Now()) || w.searches != 1 {
+			t.Error("the shallow folders do not end where they should")
+		}
+		if time.Sleep(searchShare*w.searchTime + 1); !w.knows(far, time.Now()) {
+			t.Error("the rest was not searched again")
+		}
+		time.Sleep(longestPause)
+		w.searchTime, began = time.Hour, time.Now()
+		if w.knows(far, time.Now()); time.Since(began) != wholeWait {
+			t.Errorf("a call waited %v for a search", time.Since(began))
+		}
+		time.Sleep(w.searchTime)
+	})
 }
 
 func TestOldestValuesAreForgotten(t *testing.T) {
