@@ -36,8 +36,8 @@ done
 # between its fork and its go-ahead to the child, which then waits for ever. So a
 # guard ends the whole group once this shell, the pipe's only writer, has gone.
 pipe=${0%/*}/tmp/guard.$$
-{ kill -0 -$$ && { [ -p "$pipe" ] || mkfifo "$pipe"; }; } 2>/dev/null || exec "$bwrap" "$@"
 free
+{ [ $fd -gt 2 ] && kill -0 -$$ && { [ -p "$pipe" ] || mkfifo "$pipe"; }; } 2>/dev/null || exec "$bwrap" "$@"
 eval "exec $fd<>\"\$pipe\""
 (
 	eval "exec <\"\$pipe\" >/dev/null 2>&1 $fd>&-"

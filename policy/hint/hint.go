@@ -16,13 +16,14 @@ import (
 
 // Run is a command that ran in a sandbox.
 type Run struct {
-	Command string
-	Output  string
-	Failed  bool
-	Cwd     string
-	Scope   policy.Scope
-	Profile policy.Profile
-	Home    string // the sandbox's private one
+	Command   string
+	Output    string
+	Failed    bool
+	Cwd       string
+	Scope     policy.Scope
+	Profile   policy.Profile
+	Home      string // the sandbox's private one
+	Enclosing Repository
 }
 
 const leave = `run it with sandbox:"off", which asks the owner`
@@ -33,7 +34,7 @@ func For(run Run) string {
 	if hint := gitSettings(run); hint != "" || !run.Failed {
 		return hint
 	}
-	return cmp.Or(phrases(run), loopback(run), paths(run))
+	return cmp.Or(enclosingRepository(run), phrases(run), loopback(run), paths(run))
 }
 
 // WantsInput reports whether a command probably failed for want of a terminal or an answer.

@@ -153,6 +153,6 @@ func (j *Job) Hint(output string) string {
 	}
 	return hint.For(hint.Run{
 		Command: j.Command, Output: output, Failed: failed, Cwd: p.checked.Cwd(),
-		Scope: box.scope, Profile: box.Profile, Home: box.Env["HOME"],
+		Scope: box.scope, Profile: box.Profile, Home: box.Env["HOME"], Enclosing: box.Enclosing,
 	})
 }

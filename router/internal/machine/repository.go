@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"codehands/execclient"
@@ -21,24 +22,35 @@ type repository struct {
 }
 
 func (s *survey) findRepository(ctx context.Context, scope policy.Scope) (repository, error) {
-	dotGit := scope.Root + "/.git"
-	gitDir, repo := dotGit, repository{watched: []string{dotGit}}
+	gitDir, worktree, watched := s.gitFolders(ctx, scope.Root)
+	repo := repository{worktree: worktree}
+	err := s.protect(ctx, &repo, gitDir, watched, !scope.ReadOnly)
+	return repo, err
+}
+
+// gitFolders returns a work tree's git folder, or "", a linked worktree's own, and the paths to watch, its .git first.
+func (s *survey) gitFolders(ctx context.Context, top string) (gitDir, worktree string, watched []string) {
+	dotGit := top + "/.git"
+	gitDir = dotGit
 	if found, _ := s.conn.Metadata(ctx, dotGit); found.IsFile {
-		gitDir, repo.worktree = s.linkedGitDir(ctx, scope.Root)
-	}
-	if gitDir != "" {
-		if gitDir != dotGit {
-			repo.watched = append(repo.watched, gitDir)
+		if gitDir, worktree = s.linkedGitDir(ctx, top); gitDir == "" {
+			return "", "", []string{dotGit}
 		}
-		repo.watched = append(repo.watched, gitDir+"/hooks", gitDir+"/config", gitDir+"/config.worktree")
-		if config, _ := s.conn.Metadata(ctx, gitDir+"/config"); config.IsFile && !scope.ReadOnly {
+	}
+	return gitDir, worktree, slices.Compact([]string{dotGit, gitDir, gitDir + "/hooks", gitDir + "/config", gitDir + "/config.worktree"})
+}
+
+// protect adds paths to those that a repository watches. Those that exist are locked, apart from the git folder itself.
+func (s *survey) protect(ctx context.Context, repo *repository, gitDir string, paths []string, writable bool) error {
+	if writable && gitDir != "" {
+		if config, _ := s.conn.Metadata(ctx, gitDir+"/config"); config.IsFile {
 			_ = s.conn.CreateDirectory(ctx, gitDir+"/hooks", false) // only what exists can be locked
 		}
 	}
-	var err error
-	repo.stamps, err = stamp(ctx, s.conn, repo.watched)
-	for i, found := range repo.stamps {
-		mount := policy.Mount{Path: repo.watched[i], Access: policy.Locked, Contested: true}
+	stamps, err := stamp(ctx, s.conn, paths)
+	repo.watched, repo.stamps = append(repo.watched, paths...), append(repo.stamps, stamps...)
+	for i, found := range stamps {
+		mount := policy.Mount{Path: paths[i], Access: policy.Locked, Contested: true}
 		if mount.Path == gitDir {
 			mount.Access = policy.Writable
 		}
@@ -46,7 +58,7 @@ func (s *survey) findRepository(ctx context.Context, scope policy.Scope) (reposi
 			repo.mounts = append(repo.mounts, mount)
 		}
 	}
-	return repo, err
+	return err
 }
 
 // stamp identifies the files at paths, as well as exec-server allows: it tells no inode.
@@ -81,15 +93,22 @@ func (s *survey) linkedGitDir(ctx context.Context, root string) (gitDir, worktre
 }
 
 // pathIn returns the real path named by a file's first line that starts with prefix.
-func (s *survey) pathIn(ctx context.Context, file, prefix string) string {
+func (s *survey) pathIn(ctx context.Context, file, prefix string) (resolved string) {
+	if named := s.valueIn(ctx, file, prefix); named != "" {
+		resolved, _ = s.conn.Canonicalize(ctx, s.System.Join(s.System.Parent(file), named))
+	}
+	return resolved
+}
+
+// valueIn returns the rest of a file's first line that starts with prefix.
+func (s *survey) valueIn(ctx context.Context, file, prefix string) string {
 	if found, _ := s.conn.Metadata(ctx, file); found.Size > 1<<20 {
 		return ""
 	}
 	text, _ := s.conn.ReadFile(ctx, file)
 	for line := range strings.Lines(string(text)) {
 		if named, ok := strings.CutPrefix(strings.TrimSpace(line), prefix); ok {
-			resolved, _ := s.conn.Canonicalize(ctx, s.System.Join(s.System.Parent(file), strings.TrimSpace(named)))
-			return resolved
+			return strings.TrimSpace(named)
 		}
 	}
 	return ""

@@ -11,6 +11,7 @@ import (
 	"codehands/execclient"
 	"codehands/policy"
 	"codehands/policy/fault"
+	"codehands/policy/hint"
 	"codehands/router/config"
 )
 
@@ -21,6 +22,8 @@ type Sandbox struct {
 	Env     policy.Env
 	Profile policy.Profile
 	Login   *Login
+	// Enclosing is the repository that the workspace is a subfolder of.
+	Enclosing hint.Repository
 
 	machine    *Machine
 	repository repository
@@ -115,11 +118,16 @@ func (b *Sandbox) plan(ctx context.Context, s *survey, request SandboxRequest) (
 			return err
 		}
 	}
-	b.Profile = policy.Layout{
+	layout := policy.Layout{
 		Scope: request.Scope, Home: folders.Home, Temp: folders.Temp,
 		Git: b.repository.mounts, Extra: exposed.mounts, Links: exposed.links, Network: network,
 		Reopened: s.reopened(ctx, b.repository.worktree, request.Scope.Root, folders.Home),
-	}.Profile()
+	}
+	if b.Enclosing, err = s.findEnclosing(ctx, request.Scope, layout.Profile(), &b.repository); err != nil {
+		return err
+	}
+	layout.Git = b.repository.mounts
+	b.Profile = layout.Profile()
 	temp := folders.Temp
 	if s.System == policy.Linux {
 		temp = "/tmp" // the same folder, by a path short enough for sockets

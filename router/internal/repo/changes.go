@@ -2,6 +2,7 @@ package repo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -55,8 +56,9 @@ func (q Query) Changes(ctx context.Context, request DiffRequest) (result Changes
 	}
 	s, err := g.status(ctx)
 	if errors.Is(err, errNoRepository) {
-		page.note("This is not a git repository; history_list shows what was changed through these tools.")
-		return Changes{Changes: []Change{}}, []FileStatus{}, page, nil
+		hidden, err := q.Workspace.HiddenRepository(ctx)
+		page.note("%s", cmp.Or(hidden.Advice, "This is not a git repository; history_list shows what was changed through these tools."))
+		return Changes{Changes: []Change{}}, []FileStatus{}, page, err
 	} else if err != nil {
 		return result, nil, page, err
 	}

@@ -52,6 +52,7 @@ type survey struct {
 	status       status
 	instructions window.Page
 	gitFault     error // why there is no status, if that needs saying
+	hidden       gate.HiddenRepository
 }
 
 // Overview describes a folder. The page is of its status.
@@ -81,7 +82,10 @@ func (s *survey) readFiles(ctx context.Context) error {
 	} else if err != nil {
 		if s.status = (status{}); !errors.Is(err, errNoRepository) {
 			s.gitFault = err
+		} else if s.hidden, err = s.Workspace.HiddenRepository(ctx); err != nil {
+			return err
 		}
+		s.Branch = s.hidden.Branch
 	} else if *s.FileCount > 0 && !s.IncludeIgnored {
 		return nil
 	}
@@ -193,6 +197,9 @@ func (s *survey) cut() (page Page) {
 	s.status.addNotes(&page)
 	if s.gitFault != nil {
 		page.note("No branch or status: %v.", s.gitFault)
+	} else if s.hidden.Advice != "" {
+		s.Status, s.ChangedFileCount = nil, nil // unknown, which is not none
+		page.note("%s", s.hidden.Advice)
 	}
 	return page
 }
