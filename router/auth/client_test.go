@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 	"unicode"
 )
 
@@ -143,6 +145,23 @@ func FuzzClientID(f *testing.F) {
 		target, _ := parseRedirect(uri)
 		if !ok || client.name != issued.Name || len(client.name) > maxNameSize || client.secret != digestOf(issued.Secret) || client.redirects[0] != target.digest() {
 			t.Errorf("%+v came back as %+v, %v", issued, client, ok)
+		}
+	})
+}
+
+// silentPublisher never answers.
+type silentPublisher struct{}
+
+func (silentPublisher) RoundTrip(r *http.Request) (*http.Response, error) {
+	<-r.Context().Done()
+	return nil, r.Context().Err()
+}
+
+func TestAPublisherThatNeverAnswersCountsAsOutOfReach(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		began := time.Now()
+		if client, err := newDocuments(silentPublisher{}).fetch(t.Context(), publishedID); err != nil || !client.unread || time.Since(began) != documentTimeout {
+			t.Errorf("after %v: %+v, %v", time.Since(began), client, err)
 		}
 	})
 }

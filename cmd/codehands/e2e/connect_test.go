@@ -81,7 +81,7 @@ func TestConnectUpdatesItsEntryAndLeavesABrokenFileAlone(t *testing.T) {
 		t.Errorf("an entry with a folder became %s", text)
 	}
 
-	for _, broken := range []string{`{"mcpServers": {`, `{"mcpServers": []}`, `[]`, strings.Repeat(" ", 64<<20+1)} {
+	for _, broken := range []string{`{"mcpServers": {`, `{"mcpServers": []}`, `[]`, `{"a":` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}", strings.Repeat(" ", 64<<20+1)} {
 		site.Write(file, broken)
 		setupWant(t, site.Run("connect", "cursor"), 1, "was left as it is")
 		if site.Read(file) != broken {

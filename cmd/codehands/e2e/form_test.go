@@ -49,6 +49,12 @@ func TestAFormCarriesEachKindOfAnswer(t *testing.T) {
 			t.Errorf("%s: got %s", message, got)
 		}
 	}
+	long, err := session.CallTool(t.Context(), &mcp.CallToolParams{
+		Name: "request_user_input", Arguments: harness.Args{"message": "accept " + strings.Repeat("a", 20_001), "label": "Colour", "placeholder": "Any"},
+	})
+	if err == nil && !long.IsError { // a client may hold the answer to the form's own limit
+		t.Error("an answer past the limit was taken")
+	}
 	if log := site.MustRun("logs", "--json"); !strings.Contains(log, "request_user_input") || strings.Contains(log, "TURQUOISE") {
 		t.Errorf("the log lacks the call or holds the answer: %s", log)
 	}

@@ -43,7 +43,7 @@ print('a banner that is not JSON');
 require('readline').createInterface({input: process.stdin}).on('close', process.exit).on('line', line => {
   const {id, method, params} = JSON.parse(line);
   if (method == 'initialize') answer(id, {protocolVersion: params.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: 's', version: '1'}});
-  else if (method == 'tools/list') answer(id, {tools: Object.keys(tools).map(name => ({name, description: 'Does ' + name, inputSchema: {type: 'object'}}))});
+  else if (method == 'tools/list') answer(id, {tools: Object.keys(tools).map(name => ({name, description: 'Does ' + name, inputSchema: {type: 'object', title: name == 'freeze' ? 'x'.repeat(30000) : undefined}}))});
   else if (tools[params?.name]) tools[params.name](id, params.arguments);
   else if (id) print(JSON.stringify({jsonrpc: '2.0', id, error: {code: -32602, message: 'unknown tool'}}));
 });`
@@ -122,6 +122,15 @@ func TestGatewaySearchesAndCalls(t *testing.T) {
 	}
 	gatewayAwaitEnd(t, pid)
 	gatewayAwaitEnd(t, child)
+}
+
+func TestGatewaySearchKeepsToItsLimits(t *testing.T) {
+	t.Parallel()
+	_, client := gatewaySite(t, "s")
+	got := client.Must("mcp_search", harness.Args{"query": fmt.Sprintf("%-1000secho", "freeze")})
+	if got.Int("total") != 1 || !strings.Contains(got.String("tools.0.description"), "too large to show") {
+		t.Errorf("got %.1000s", got.Text)
+	}
 }
 
 func TestGatewaySlowCallReturnsAHandle(t *testing.T) {

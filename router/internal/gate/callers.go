@@ -137,7 +137,7 @@ func (c *callers) announce(site *site, text string) {
 	defer c.mu.Unlock()
 	c.count++
 	c.notices = slices.DeleteFunc(c.notices, func(n notice) bool { return n.text == text })
-	c.notices = append(c.notices[max(0, len(c.notices)-maxNotices):], notice{c.count, site, text})
+	c.notices = append(c.notices[max(0, len(c.notices)+1-maxNotices):], notice{c.count, site, text})
 }
 
 // news returns the notices that a caller has not had yet.

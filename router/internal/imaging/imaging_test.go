@@ -112,12 +112,17 @@ func TestRefusals(t *testing.T) {
 	binary.BigEndian.PutUint32(huge[16:], 12_000)
 	binary.BigEndian.PutUint32(huge[20:], 10_001)
 	binary.BigEndian.PutUint32(huge[29:], crc32.ChecksumIEEE(huge[12:29]))
+	deep := slices.Clone(huge)
+	binary.BigEndian.PutUint32(deep[20:], 5_001)
+	deep[24] = 16 // bits a channel
+	binary.BigEndian.PutUint32(deep[29:], crc32.ChecksumIEEE(deep[12:29]))
 	for name, c := range map[string]struct {
 		raw     []byte
 		options Options
 		want    fault.Code
 	}{
 		"just too many pixels": {huge, Options{}, fault.TooLarge},
+		"half, at 16 bits":     {deep, Options{}, fault.TooLarge},
 		"cut off":              {small[:len(small)-30], Options{}, fault.Unsupported},
 		"not an image":         {[]byte("<svg/>"), Options{}, fault.Unsupported},
 		"empty":                {nil, Options{}, fault.Unsupported},

@@ -10,6 +10,8 @@ import (
 // maxValues bounds what one masker learns. Beyond it the oldest are forgotten.
 const maxValues = 10_000
 
+const maxNamedFiles = 16 // in one command
+
 // A value is a learnt secret. One that could be an ordinary word, such as
 // "postgres", is masked only between the lead and trail that it was found with.
 type value struct {
@@ -28,9 +30,8 @@ func IsEnvFile(path string) bool {
 
 // EnvFilesIn returns the words of a command that look like paths of .env files.
 func EnvFilesIn(command string) (paths []string) {
-	const most = 16
 	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(" \t\n;|&<>()'\"`=,", r) }) {
-		if len(paths) < most && IsEnvFile(word) {
+		if len(paths) < maxNamedFiles && IsEnvFile(word) {
 			paths = append(paths, word)
 		}
 	}

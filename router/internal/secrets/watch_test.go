@@ -12,6 +12,8 @@ import (
 	"testing/fstest"
 	"testing/synctest"
 	"time"
+
+	"codehands/policy/fault"
 )
 
 // memoryTree is a workspace at "ws" whose folders change when the number of files does.
@@ -179,5 +181,37 @@ func TestEnvFilesAsPeopleSaveThem(t *testing.T) {
 		if m.Learn(fmt.Appendf(nil, layout, value)); m.MaskString(value) == value {
 			t.Errorf("%q was not understood", layout)
 		}
+	}
+}
+
+func TestOnlyTheStartOfAnOverlongValueIsMasked(t *testing.T) {
+	m, value := New(Key{}), strings.Repeat("a1", maxSecretBytes/2)
+	m.Learn([]byte("KEY=" + value + "!"))
+	if masked := m.MaskString(value + "!"); len(masked) != placeholderBytes+1 || !strings.HasSuffix(masked, "]!") {
+		t.Errorf("got %.100s", masked)
+	}
+}
+
+func TestAForgottenOriginLeavesOnlyTheSecretsOwnFile(t *testing.T) {
+	m, token := New(Key{}), []byte(tokens()[0])
+	placeholder := m.Mask(token, "/ws/a")
+	elsewhere := Destination{Path: "/ws/b", Tracked: func(string) bool { return true }}
+	for i := range maxSightings {
+		if _, err := m.Restore(placeholder, elsewhere); err != nil {
+			t.Fatalf("after %d others: %v", i, err)
+		}
+		m.remember(fmt.Sprint(i), nil, "/ws/c")
+	}
+	if _, err := m.Restore(placeholder, elsewhere); !fault.Is(err, Misplaced) {
+		t.Errorf("got %v", err)
+	}
+	if restored, err := m.Restore(placeholder, Destination{Path: "/ws/a", Current: token}); !bytes.Equal(restored, token) {
+		t.Errorf("in its own file: %v", err)
+	}
+}
+
+func TestACommandNamesOnlySoManyEnvFiles(t *testing.T) {
+	if named := EnvFilesIn(`cat "a/.env" b.txt;x --env-file=c.env` + strings.Repeat(" .env", maxNamedFiles-1)); len(named) != maxNamedFiles || named[0] != "a/.env" || named[1] != "c.env" {
+		t.Errorf("got %q", named)
 	}
 }

@@ -3,6 +3,7 @@ package transfer
 import (
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"testing"
@@ -69,4 +70,29 @@ func TestBadUploads(t *testing.T) {
 	if status := put(t, &desk, path, "", io.LimitReader(endless{}, MaxBytes+1)); status != http.StatusRequestEntityTooLarge {
 		t.Errorf("one byte too many, with no length given: %d", status)
 	}
+}
+
+// overPipe is a reply whose connection has deadlines.
+type overPipe struct {
+	net.Conn
+	*httptest.ResponseRecorder
+}
+
+func (p overPipe) Write(block []byte) (int, error) { return p.ResponseRecorder.Write(block) }
+
+func TestAnUploadEndsOnceItStalls(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var desk Desk
+		path, _, _ := desk.Issue(discard())
+		sender, conn := net.Pipe()
+		go func() {
+			time.Sleep(stallTimeout - time.Second)
+			_, _ = sender.Write([]byte("slow, but moving"))
+		}()
+		reply, began := overPipe{conn, httptest.NewRecorder()}, time.Now()
+		desk.ServeHTTP(reply, httptest.NewRequestWithContext(t.Context(), http.MethodPut, path, conn))
+		if held := time.Since(began); reply.Code == http.StatusOK || held != 2*stallTimeout-time.Second {
+			t.Errorf("status %d after %v", reply.Code, held)
+		}
+	})
 }
