@@ -79,7 +79,7 @@ func (c *cover) enter(folder string, buffer []byte, found *pending) bool {
 	if err != nil {
 		return id >= 0 && !errors.Is(err, unix.EMFILE) // what cannot be listed cannot be shown either
 	}
-	defer unix.Close(fd) //nolint:errcheck // nothing was written
+	defer unix.Close(fd)
 	if id < 0 || !onOwnDisk(fd) {
 		return false
 	}

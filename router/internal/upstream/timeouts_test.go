@@ -104,7 +104,7 @@ func TestAPausedServerIsTriedAgain(t *testing.T) {
 		if time.Sleep(pauseAfterEnd - 1); !paused() {
 			t.Error("the pause ended early")
 		}
-		if time.Sleep(1); paused() {
+		if time.Sleep(time.Nanosecond); paused() {
 			t.Error("the pause goes on")
 		}
 	})
