@@ -10,6 +10,8 @@ import (
 // maxValues bounds what one masker learns. Beyond it the oldest are forgotten.
 const maxValues = 10_000
 
+const maxNamedFiles = 16 // in one command
+
 // A value is a learnt secret. One that could be an ordinary word, such as
 // "postgres", is masked only between the lead and trail that it was found with.
 type value struct {
@@ -26,10 +28,21 @@ func IsEnvFile(path string) bool {
 	return !hasWord(name, "example sample template dist defaults schema tpl")
 }
 
+// EnvFilesIn returns the words of a command that look like paths of .env files.
+func EnvFilesIn(command string) (paths []string) {
+	for word := range strings.FieldsFuncSeq(command, func(r rune) bool { return strings.ContainsRune(" \t\n;|&<>()'\"`=,", r) }) {
+		if len(paths) < maxNamedFiles && IsEnvFile(word) {
+			paths = append(paths, word)
+		}
+	}
+	return paths
+}
+
 // Learn adds the secret values in the text of a .env file, or of a diff of one.
 // Values stay known when the file changes: old output and diffs still hold them.
-func (m *Masker) Learn(envFile []byte) {
-	var found []value
+func (m *Masker) Learn(envFile []byte) { m.add(envValues(envFile)) }
+
+func envValues(envFile []byte) (found []value) {
 	for rest := strings.ReplaceAll(strings.TrimPrefix(string(envFile), "\ufeff"), "\r", "\n"); rest != ""; {
 		var setting assignment
 		setting, rest = readAssignment(rest)
@@ -40,7 +53,7 @@ func (m *Masker) Learn(envFile []byte) {
 			found = append(found, setting.secrets()...)
 		}
 	}
-	m.add(found)
+	return found
 }
 
 // LearnVariables adds the secret values among variables or headers from the config.
