@@ -1,8 +1,10 @@
 package history
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -90,4 +92,14 @@ func TestATreeBeyondItsLimits(t *testing.T) {
 	same(t, "refused", fault.Is(err, fault.LimitReached), true)
 	f.write(".gitignore", "bulk")
 	f.command("true")
+}
+
+func TestAnEndlessListingFromAnotherMachineIsRefused(t *testing.T) {
+	machine := Remote{Shell: func(_ context.Context, _ []string, _ io.Reader, stdout io.Writer) error {
+		_, err := stdout.Write(make([]byte, maxListingBytes+1))
+		return err
+	}}
+	if _, err := machine.List(t.Context(), []string{"."}); err == nil || !strings.Contains(err.Error(), ".gitignore") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -110,3 +110,9 @@ func TestEverythingIsListedWhereSweepsFail(t *testing.T) {
 		})
 	}
 }
+
+func TestASweepThatFindsTooMuchDescribesEverything(t *testing.T) {
+	f := newSweeping(t, "mkdir many quiet; touch quiet/x")
+	same(t, "changes", len(f.command(fmt.Sprintf("cd many; seq %d | xargs touch", maxSwept))), maxSwept) // their folder is one more
+	same(t, "listed the quiet folder", slices.Contains(f.listed, "./quiet"), true)
+}

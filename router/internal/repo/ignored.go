@@ -28,6 +28,12 @@ type Skipped struct {
 	paths map[string]bool
 }
 
+func (s Skipped) add(rel string) {
+	if path.Base(rel) != ".git" && len(s.paths) < maxSkipped {
+		s.paths[rel] = true
+	}
+}
+
 // Has reports whether a workspace-relative path is left out. What is inside one is not listed again.
 func (s Skipped) Has(rel string) bool { return s.paths[rel] || path.Base(rel) == ".git" }
 
@@ -75,8 +81,8 @@ func Ignored(ctx context.Context, workspace *gate.Workspace, dir policy.Path, ma
 func (r *ripgrep) skipped(ctx context.Context, maxDepth int) (Skipped, error) {
 	skipped := Skipped{map[string]bool{}}
 	err := r.visitIgnored(ctx, maxDepth, nil, func(rel string, _ []byte) {
-		if path.Base(rel) != ".git" && len(skipped.paths) < maxSkipped && !r.Workspace.Hides(rel) {
-			skipped.paths[rel] = true
+		if !r.Workspace.Hides(rel) {
+			skipped.add(rel)
 		}
 	})
 	return skipped, err

@@ -3,6 +3,7 @@ package repo
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -106,5 +107,15 @@ func TestStatusPastItsLimitIsStillCounted(t *testing.T) {
 	}
 	if s.addNotes(&page); s.changed != maxStatusEntries+1 || len(s.files) != maxStatusEntries || len(page.Notes) != 1 {
 		t.Errorf("kept %d of %d, noting %q", len(s.files), s.changed, page.Notes)
+	}
+}
+
+func TestOnlySoManyIgnoredPathsAreRemembered(t *testing.T) {
+	skipped := Skipped{map[string]bool{}}
+	for i := range maxSkipped + 1 {
+		skipped.add(strconv.Itoa(i))
+	}
+	if !skipped.Has(strconv.Itoa(maxSkipped-1)) || skipped.Has(strconv.Itoa(maxSkipped)) {
+		t.Errorf("%d are remembered", len(skipped.paths))
 	}
 }
