@@ -78,9 +78,10 @@ func (m *Masker) add(found []value) {
 	}
 	before := len(values)
 	for _, v := range found {
+		v.text = v.text[:min(len(v.text), maxSecretBytes)]
 		if !known[v] && len(v.text) >= 4 && !HasPlaceholder([]byte(v.text)) {
 			known[v] = true
-			v.text = strings.Clone(v.text[:min(len(v.text), maxSecretBytes)])
+			v.text = strings.Clone(v.text)
 			values = append(values, v)
 		}
 	}

@@ -215,3 +215,12 @@ func TestACommandNamesOnlySoManyEnvFiles(t *testing.T) {
 		t.Errorf("got %q", named)
 	}
 }
+
+func TestAnOverlongValueIsLearntOnce(t *testing.T) {
+	m, file := New(Key{}), []byte("KEY="+strings.Repeat("a1", maxSecretBytes))
+	m.Learn(file)
+	first := m.index.Load()
+	if m.Learn(file); m.index.Load() != first {
+		t.Errorf("it is now %d values, which would crowd out the others", len(m.index.Load().values))
+	}
+}
