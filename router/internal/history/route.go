@@ -102,4 +102,5 @@ func (r *route) divide(finds int, work map[string]int, below map[string][]string
 		lightest := slices.Index(loads, slices.Min(loads))
 		r.shares[lightest], loads[lightest] = append(r.shares[lightest], part), loads[lightest]+work[part]
 	}
+	r.shares = slices.DeleteFunc(r.shares, func(share []string) bool { return len(share) == 0 })
 }

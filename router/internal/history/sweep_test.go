@@ -116,3 +116,10 @@ func TestASweepThatFindsTooMuchDescribesEverything(t *testing.T) {
 	same(t, "changes", len(f.command(fmt.Sprintf("cd many; seq %d | xargs touch", maxSwept))), maxSwept) // their folder is one more
 	same(t, "listed the quiet folder", slices.Contains(f.listed, "./quiet"), true)
 }
+
+// Given no folder, GNU's find walks the whole tree and BSD's fails.
+func TestEveryFindHasAFolder(t *testing.T) {
+	var r route
+	r.divide(2, map[string]int{".": 2 * leastShare, "a": folderWork, "b": folderWork}, map[string][]string{".": {"a", "b"}})
+	same(t, "shares", r.shares, [][]string{{"a", "b"}})
+}
