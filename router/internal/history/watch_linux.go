@@ -2,14 +2,14 @@ package history
 
 import (
 	"bytes"
-	"encoding/binary"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"codehands/router/internal/inotify"
 )
 
 const (
@@ -22,14 +22,13 @@ const (
 	maxTouched = 1 << 16
 )
 
-// watcher uses inotify directly, because fsnotify delivers events through a
-// goroutine and cannot say that none are left.
+// watcher remembers which names were touched in the folders that were listed.
 type watcher struct {
 	root string
 
 	mu      sync.Mutex
 	fd      int // -1 once watching has proved impossible
-	folders map[int32]string
+	folders map[int]string
 	linked  map[string]bool
 	buffer  []byte
 	watched status
@@ -44,7 +43,7 @@ type watcher struct {
 
 func newWatcher(root string) *watcher {
 	fd, _ := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC) // -1 past the user's limit
-	return &watcher{root: root, fd: fd, folders: map[int32]string{}, linked: map[string]bool{}, touched: map[string]map[string]bool{}}
+	return &watcher{root: root, fd: fd, folders: map[int]string{}, linked: map[string]bool{}, touched: map[string]map[string]bool{}}
 }
 
 func (w *watcher) add(path string, folder handle) {
@@ -53,25 +52,14 @@ func (w *watcher) add(path string, folder handle) {
 	if w.fd < 0 {
 		return
 	}
-	fd := folder.fd
-	id, err := unix.InotifyAddWatch(w.fd, "/proc/self/fd/"+strconv.Itoa(fd), watchedEvents)
-	if _, known := w.folders[int32(id)]; err != nil || !known && changesUnseen(fd) {
+	id, err := unix.InotifyAddWatch(w.fd, "/proc/self/fd/"+strconv.Itoa(folder.fd), watchedEvents)
+	if _, known := w.folders[id]; err != nil || !known && !inotify.SeesAll(folder.fd) {
 		_ = w.stop() // which also gives the watches back to the owner's other programs
 		return
 	}
-	if w.folders[int32(id)] = path; path == "." {
+	if w.folders[id] = path; path == "." {
 		w.watched, _ = folder.stat(".")
 	}
-}
-
-// changesUnseen reports whether another machine can write to a folder's file system.
-func changesUnseen(folder int) bool {
-	const vboxsf = 0x786f4256
-	var system unix.Statfs_t
-	return unix.Fstatfs(folder, &system) != nil || slices.Contains([]uint32{
-		unix.NFS_SUPER_MAGIC, unix.CIFS_SUPER_MAGIC, unix.SMB2_SUPER_MAGIC, unix.SMB_SUPER_MAGIC,
-		unix.FUSE_SUPER_MAGIC, unix.V9FS_MAGIC, unix.CEPH_SUPER_MAGIC, unix.AFS_FS_MAGIC, vboxsf,
-	}, uint32(system.Type))
 }
 
 func (w *watcher) addLinked(path string) {
@@ -130,38 +118,27 @@ func (w *watcher) drain() bool {
 	if w.buffer == nil {
 		w.buffer = make([]byte, 16<<10)
 	}
-	for {
-		n, err := unix.Read(w.fd, w.buffer)
-		if err != nil {
-			w.missed = w.missed || !errors.Is(err, unix.EAGAIN)
-			break
-		}
-		w.note(w.buffer[:n])
+	if !inotify.Drain(w.fd, w.buffer, w.note) {
+		w.missed = true
 	}
 	root, err := handle{unix.AT_FDCWD}.stat(w.root)
 	return !w.missed && err == nil && root.identity == w.watched.identity
 }
 
-func (w *watcher) note(events []byte) {
-	for len(events) >= unix.SizeofInotifyEvent {
-		id, mask := int32(binary.NativeEndian.Uint32(events)), binary.NativeEndian.Uint32(events[4:])
-		end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(events[12:])
-		name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
-		events = events[end:]
-		folder, watched := w.folders[id]
-		if mask&writes == 0 || bytes.HasSuffix(name, []byte("ignore")) {
-			w.events++
-		}
-		w.newFolder = w.newFolder || mask&unix.IN_ISDIR != 0
-		switch {
-		case mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 || w.touches == maxTouched:
-			w.missed = true
-		case mask&unix.IN_IGNORED != 0:
-			delete(w.folders, id)
-			w.missed = w.missed || folder == "."
-		case watched && len(name) > 0:
-			w.touch(folder, string(name), mask)
-		}
+func (w *watcher) note(id int, mask uint32, name []byte) {
+	folder, watched := w.folders[id]
+	if mask&writes == 0 || bytes.HasSuffix(name, []byte("ignore")) {
+		w.events++
+	}
+	w.newFolder = w.newFolder || mask&unix.IN_ISDIR != 0
+	switch {
+	case mask&(unix.IN_Q_OVERFLOW|unix.IN_UNMOUNT) != 0 || w.touches == maxTouched:
+		w.missed = true
+	case mask&unix.IN_IGNORED != 0:
+		delete(w.folders, id)
+		w.missed = w.missed || folder == "."
+	case watched && len(name) > 0:
+		w.touch(folder, string(name), mask)
 	}
 }
 

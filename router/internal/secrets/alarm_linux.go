@@ -1,8 +1,6 @@
 package secrets
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"os"
 	"slices"
@@ -11,6 +9,8 @@ import (
 	"sync"
 
 	"golang.org/x/sys/unix"
+
+	"codehands/router/internal/inotify"
 )
 
 const (
@@ -27,19 +27,19 @@ const (
 // .env files. It reads inotify only when asked, since an event that a goroutine
 // had yet to deliver would be a secret shown. Its zero value is ready.
 type Alarm struct {
-	mu      sync.Mutex
-	inotify int // 0 until it is needed, and -1 if there is none
-	room    int // for more watches
-	covers  []*cover
-	events  [4096]byte
+	mu     sync.Mutex
+	fd     int // 0 until it is needed, and -1 if there is none
+	room   int // for more watches
+	covers []*cover
+	events [4096]byte
 }
 
 // cover returns a workspace's part of the alarm, which its first news set up.
 func (a *Alarm) cover(tree Tree) *cover {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.inotify == 0 {
-		a.inotify, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC) // with -1, the next call fails too
+	if a.fd == 0 {
+		a.fd, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC) // with -1, the next call fails too
 		a.room = watchesToSpare()
 	}
 	c := &cover{alarm: a, tree: tree, watches: map[int]string{}}
@@ -64,7 +64,7 @@ func (a *Alarm) watch(c *cover, path, name string, events uint32) int {
 	if c.watches == nil {
 		return -1
 	}
-	id, err := unix.InotifyAddWatch(a.inotify, path, events)
+	id, err := unix.InotifyAddWatch(a.fd, path, events)
 	switch {
 	case errors.Is(err, unix.ENOSPC), errors.Is(err, unix.ENOMEM), errors.Is(err, unix.EBADF):
 		return -1
@@ -88,7 +88,7 @@ func (a *Alarm) release(c *cover) {
 	for id := range c.watches {
 		shares := func(other *cover) bool { _, ok := other.watches[id]; return ok }
 		if a.room++; !slices.ContainsFunc(a.covers, shares) {
-			_, _ = unix.InotifyRmWatch(a.inotify, uint32(id)) // it may have gone with its folder
+			_, _ = unix.InotifyRmWatch(a.fd, uint32(id)) // it may have gone with its folder
 		}
 	}
 	c.watches = nil
@@ -96,22 +96,13 @@ func (a *Alarm) release(c *cover) {
 
 // drain hands the waiting events to the covers. The caller holds the lock.
 func (a *Alarm) drain() {
-	for {
-		n, err := unix.Read(a.inotify, a.events[:])
-		if err != nil { // none are left
-			return
-		}
-		for rest := a.events[:n]; len(rest) > 0; {
-			id, kind := int(int32(binary.NativeEndian.Uint32(rest))), binary.NativeEndian.Uint32(rest[4:])
-			end := unix.SizeofInotifyEvent + binary.NativeEndian.Uint32(rest[12:])
-			name := bytes.TrimRight(rest[unix.SizeofInotifyEvent:end], "\x00")
-			if rest = rest[end:]; len(name) == 0 || matters(name, kind&unix.IN_ISDIR != 0) {
-				for _, c := range a.covers {
-					c.note(id, kind, string(name))
-				}
+	inotify.Drain(a.fd, a.events[:], func(id int, kind uint32, name []byte) {
+		if len(name) == 0 || matters(name, kind&unix.IN_ISDIR != 0) {
+			for _, c := range a.covers {
+				c.note(id, kind, string(name))
 			}
 		}
-	}
+	})
 }
 
 // matters judges a name without copying it, as nearly all are of other files.
@@ -126,8 +117,8 @@ func matters(name []byte, isFolder bool) bool {
 func (a *Alarm) Close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.inotify > 0 {
-		_ = unix.Close(a.inotify) // nothing was written
+	if a.fd > 0 {
+		_ = unix.Close(a.fd) // nothing was written
 	}
-	a.inotify = -1
+	a.fd = -1
 }

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"slices"
 
 	"golang.org/x/sys/unix"
+
+	"codehands/router/internal/inotify"
 )
 
 // cover is one workspace's part of an Alarm, whose lock guards it.
@@ -80,7 +81,7 @@ func (c *cover) enter(folder string, buffer []byte, found *pending) bool {
 		return id >= 0 && !errors.Is(err, unix.EMFILE) // what cannot be listed cannot be shown either
 	}
 	defer unix.Close(fd)
-	if id < 0 || !onOwnDisk(fd) {
+	if id < 0 || !inotify.SeesAll(fd) {
 		return false
 	}
 	// os.ReadDir would take twice as long, and leave megabytes of names behind.
@@ -98,16 +99,6 @@ func (c *cover) enter(folder string, buffer []byte, found *pending) bool {
 		}
 	}
 	return true
-}
-
-// onOwnDisk reports whether only this kernel writes to a folder. Shared and network disks raise no events.
-func onOwnDisk(folder int) bool {
-	const zfs = 0x2fc12fc1
-	var system unix.Statfs_t
-	return unix.Fstatfs(folder, &system) == nil && slices.Contains([]uint32{
-		unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.BCACHEFS_SUPER_MAGIC,
-		unix.TMPFS_MAGIC, unix.OVERLAYFS_SUPER_MAGIC, unix.ECRYPTFS_SUPER_MAGIC, zfs,
-	}, uint32(system.Type))
 }
 
 // watchFiles watches the files themselves, which also tells of a write through another name.
