@@ -5,9 +5,6 @@ import "bytes"
 // MaskArguments masks a command line or URL for a log. Beyond what Mask does, it
 // hides any value that a flag, variable, header or parameter names as secret.
 func (m *Masker) MaskArguments(line string) string {
-	if m == nil {
-		return line
-	}
 	text := m.Mask([]byte(line), "")
 	var spans []span
 	for i := 0; i < len(text); {

@@ -66,7 +66,7 @@ func (m *Masker) LearnVariables(variables map[string]string) {
 }
 
 func (m *Masker) add(found []value) {
-	if m == nil || len(found) == 0 {
+	if len(found) == 0 {
 		return
 	}
 	m.mu.Lock()
@@ -191,9 +191,9 @@ func isSecretName(name string) bool {
 	if hasWord(lastWord, "path file dir url uri name id ttl length size type prefix header enabled algorithm expiry stdin") || hasWord(lower, "public publishable") {
 		return false
 	}
-	return hasWord(lower, "key pass pw salt pin pat credential credentials authorization cookie") || lastWord == "auth" || strings.HasSuffix(lower, "_pwd") ||
+	return hasWord(lower, "key token pass pw salt pin pat credential credentials authorization cookie") || lastWord == "auth" || strings.HasSuffix(lower, "_pwd") ||
 		slices.ContainsFunc([]string{"secret", "password", "passwd", "passphrase", "apikey", "accesskey", "privatekey"}, func(part string) bool { return strings.Contains(lower, part) }) ||
-		strings.HasSuffix(lower, "token") || hasWord(lower, "token")
+		strings.HasSuffix(lower, "token")
 }
 
 // hasWord reports whether a word of the name is in the space-separated list.

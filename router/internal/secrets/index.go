@@ -146,9 +146,6 @@ func hasPrefix(text []byte, prefix string) bool {
 // Holdback returns how many bytes at the end of live output may be the start of
 // a secret, and so must wait for more. A prompt is not held back.
 func (m *Masker) Holdback(tail []byte) int {
-	if m == nil {
-		return 0
-	}
 	line := bytes.LastIndexByte(tail, '\n') + 1
 	if line < len(tail) && endsInsideKey(tail) {
 		return len(tail) - line
@@ -191,10 +188,8 @@ func (m *Masker) Pattern() string {
 			clues = append(clues, regexp.QuoteMeta(shape.prefix))
 		}
 	}
-	if m != nil {
-		for _, value := range m.index.Load().values {
-			clues = append(clues, regexp.QuoteMeta(strings.ToValidUTF8(value.text[:4], "")))
-		}
+	for _, value := range m.index.Load().values {
+		clues = append(clues, regexp.QuoteMeta(strings.ToValidUTF8(value.text[:4], "")))
 	}
 	return strings.Join(clues, "|")
 }

@@ -42,8 +42,7 @@ func LoadKey(dir state.Dir) (Key, error) {
 	return sha256.Sum256([]byte(seed)), err
 }
 
-// Masker masks text. It is safe for concurrent use, and a
-// nil Masker masks nothing.
+// Masker masks text. It is safe for concurrent use.
 //
 // An origin is the absolute path of the file that a text came from, or empty.
 // It decides where the text's placeholders may be restored.
@@ -76,9 +75,6 @@ func (m *Masker) MaskString(text string) string {
 // each side. A secret belongs to the window in which it starts, so consecutive
 // windows join to the masked whole.
 func (m *Masker) MaskWindow(text []byte, from, to int, origin string) []byte {
-	if m == nil {
-		return text[from:to]
-	}
 	if IsEnvFile(origin) {
 		m.Learn(wholeLines(text, from >= Margin, len(text)-to >= Margin))
 	}
@@ -129,9 +125,6 @@ type Finding struct {
 
 // Find lists the secrets in a whole file, a private key counting once.
 func (m *Masker) Find(text []byte, origin string) []Finding {
-	if m == nil {
-		return nil
-	}
 	if IsEnvFile(origin) {
 		m.Learn(text)
 	}

@@ -52,7 +52,7 @@ type Destination struct {
 // other placeholder is refused, unless the file already holds it as plain text.
 func (m *Masker) Restore(text []byte, to Destination) ([]byte, error) {
 	at := nextPlaceholder(text)
-	if m == nil || at < 0 {
+	if at < 0 {
 		return text, nil
 	}
 	if IsEnvFile(to.Path) {
