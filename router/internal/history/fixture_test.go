@@ -232,3 +232,10 @@ func (f *fixture) snapshot() snapshot {
 	}))
 	return found
 }
+
+// LastStep returns the number of the newest step, or 0.
+func (h *History) LastStep() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.log.lastStep
+}

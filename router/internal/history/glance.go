@@ -5,8 +5,30 @@ import "slices"
 // maxGlanceBytes is the longest listing that is quicker to search than the executor is to ask.
 const maxGlanceBytes = 64 << 10
 
-// Untouched implements Watcher.
-func (l *Local) Untouched(path string) ([]string, bool) { return l.watch.untouched(path) }
+// Revision returns a number that stays the same for as long as no name and no ignore
+// file changes outside ignored folders. It never waits, and known is false if it cannot tell.
+func (h *History) Revision() (revision uint64, known bool) {
+	watcher := h.takeIdleWatcher()
+	if watcher == nil {
+		return 0, false
+	}
+	defer func() { <-h.turn }()
+	return watcher.Revision()
+}
+
+// takeIdleWatcher takes the turn, or returns nil. A scan that is under way or
+// has failed has taken changes from the watcher that it has yet to record.
+func (h *History) takeIdleWatcher() Watcher {
+	select {
+	case h.turn <- struct{}{}:
+		if watcher, watches := h.tree.(Watcher); watches && !h.rescan {
+			return watcher
+		}
+		<-h.turn
+	default:
+	}
+	return nil
+}
 
 // FileSize returns the size of a regular file that is as the checkpoint has it,
 // with no link on the way. It never waits, and known is false if it cannot tell.
@@ -33,15 +55,13 @@ func (h *History) PossibleLinks(folder string) (names []string, known bool) {
 
 // glance shows visit a folder's entries by name, until it returns false, if path is untouched since the checkpoint.
 func (h *History) glance(path, folder string, maxBytes uint32, visit func(name []byte, child version) bool) (arrivals []string, known bool) {
-	select {
-	case h.turn <- struct{}{}:
-		defer func() { <-h.turn }()
-	default:
-		return nil, false // a scan has taken changes from the watcher that it has yet to record
+	watcher := h.takeIdleWatcher()
+	if watcher == nil {
+		return nil, false
 	}
-	watcher, watches := h.tree.(Watcher)
+	defer func() { <-h.turn }()
 	withheld := func(skipped string) bool { return within(path, skipped) || within(skipped, path) }
-	if !watches || h.rescan || slices.ContainsFunc(h.skipped, withheld) {
+	if slices.ContainsFunc(h.skipped, withheld) {
 		return nil, false
 	}
 	if arrivals, known = watcher.Untouched(path); !known {

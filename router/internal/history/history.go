@@ -148,29 +148,6 @@ func (h *History) Number(step *Step) int {
 	return step.number
 }
 
-// LastStep returns the number of the newest step, or 0.
-func (h *History) LastStep() int {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return h.log.lastStep
-}
-
-// Revision returns a number that stays the same for as long as no name and no ignore
-// file changes outside ignored folders. It never waits, and known is false if it cannot tell.
-func (h *History) Revision() (revision uint64, known bool) {
-	select {
-	case h.turn <- struct{}{}:
-		defer func() { <-h.turn }()
-	default:
-		return 0, false // a scan may not have reached every folder yet
-	}
-	watcher, watches := h.tree.(Watcher)
-	if !watches || h.rescan {
-		return 0, false
-	}
-	return watcher.Revision()
-}
-
 func (h *History) takeTurn(ctx context.Context) error {
 	select {
 	case h.turn <- struct{}{}:

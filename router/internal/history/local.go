@@ -46,6 +46,9 @@ func (l *Local) Changed() ([]string, bool) { return l.watch.changed() }
 // Revision implements Watcher.
 func (l *Local) Revision() (uint64, bool) { return l.watch.revision() }
 
+// Untouched implements Watcher.
+func (l *Local) Untouched(path string) ([]string, bool) { return l.watch.untouched(path) }
+
 // Stat implements Tree.
 func (l *Local) Stat(_ context.Context, paths []string) ([]Info, error) {
 	at := &cursor{tree: l}

@@ -13,23 +13,12 @@ import (
 	"strings"
 )
 
-// Shell runs argv in a workspace's root. Its standard input need not be closed.
-// It fails unless the command exits with 0.
-type Shell func(ctx context.Context, argv []string, stdin io.Reader, stdout io.Writer) error
-
 // Remote is a Tree on another machine, reached with sh, find, stat and tar, in
 // their GNU, BSD or BusyBox forms.
 type Remote struct {
 	Shell     Shell
 	Forbidden Forbidden
 }
-
-const (
-	// maxArgumentBytes stays well below every system's limit for one command.
-	maxArgumentBytes = 96 << 10
-	// maxListingBytes bounds what one command may say about files.
-	maxListingBytes = 64 << 20
-)
 
 // Paths vanish while they are looked at, so stat's failures say nothing. One
 // that was killed must not make files look deleted.
