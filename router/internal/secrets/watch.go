@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -62,6 +63,8 @@ type Watch struct {
 	cover   *cover    // nil without an alarm
 	shallow shallow
 	search  *search // the latest
+	// dangling says that one of the files is a link to nothing. No alarm tells when its target comes.
+	dangling bool
 }
 
 // Refresh learns the .env files.
@@ -77,7 +80,7 @@ func (w *Watch) Refresh(m *Masker, tree Tree, alarm *Alarm, need Need) {
 	if w.cover != nil && w.search.collected {
 		found, changed, covered := w.cover.news()
 		if covered {
-			if w.add(tree, found, maxEnvFiles) > 0 || changed || stale {
+			if w.add(tree, found, maxEnvFiles) > 0 || changed || stale || w.dangling && need.Whole {
 				w.sweepCovered(m, tree)
 			}
 			return
@@ -131,7 +134,7 @@ func (w *Watch) add(tree Tree, paths []string, limit int) (added int) {
 }
 
 func (w *Watch) sweepCovered(m *Masker, tree Tree) {
-	w.swept = time.Now()
+	w.swept, w.dangling = time.Now(), false
 	files := slices.Collect(maps.Keys(w.files))
 	w.cover.watchFiles(files) // first, so that no write slips between
 	if !w.learnChanged(m, tree, files, tree.Stamps(files)) {
@@ -144,6 +147,8 @@ func (w *Watch) learnChanged(m *Masker, tree Tree, files []string, stamps []Stam
 	changed := map[string]Stamp{}
 	for i, stamp := range stamps {
 		switch file := files[i]; {
+		case stamp == Stamp{} && !tree.Remote() && isLink(file):
+			w.files[file], w.dangling = stamp, true
 		case stamp == Stamp{}:
 			delete(w.files, file)
 		case stamp != w.files[file] && stamp.Size > 0 && stamp.Size <= maxEnvFileBytes:
@@ -165,6 +170,11 @@ func (w *Watch) learnChanged(m *Masker, tree Tree, files []string, stamps []Stam
 		m.add(found)
 	}
 	return complete
+}
+
+func isLink(path string) bool {
+	_, err := os.Readlink(path)
+	return err == nil
 }
 
 // all asks about every path at once.
