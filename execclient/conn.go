@@ -137,6 +137,23 @@ func (c *Conn) call(ctx context.Context, method string, params, result any) erro
 	return ErrLost
 }
 
+// acquire is call for a request that leaves something on the server. If the
+// caller gives up, release runs after the reply: sent sooner, it could overtake the request.
+func (c *Conn) acquire(ctx context.Context, method string, params, result any, release func()) error {
+	replied := make(chan error, 1)
+	go func() { replied <- c.call(context.WithoutCancel(ctx), method, params, result) }()
+	select {
+	case err := <-replied:
+		return err
+	case <-ctx.Done():
+		go func() {
+			<-replied
+			release()
+		}()
+		return errTimeout
+	}
+}
+
 // Done is closed when the connection has ended.
 func (c *Conn) Done() <-chan struct{} { return c.rpc.DisconnectNotify() }
 

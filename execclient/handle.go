@@ -40,7 +40,8 @@ type handleParams struct {
 
 func (c *Conn) open(ctx context.Context, path, mode string) (*Handle, error) {
 	h := &Handle{conn: c, id: strconv.FormatUint(c.lastID.Add(1), 10), path: path}
-	if err := c.call(ctx, "fs/open", handleParams{ID: h.id, Path: fileURI(path), Mode: mode}, nil); err != nil {
+	params := handleParams{ID: h.id, Path: fileURI(path), Mode: mode}
+	if err := c.acquire(ctx, "fs/open", params, nil, func() { _ = h.Close() }); err != nil {
 		return nil, explain(err, path)
 	}
 	return h, nil

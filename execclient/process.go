@@ -104,7 +104,7 @@ func (c *Conn) start(ctx context.Context, command Command, confined confinement,
 	var result struct {
 		SandboxType string `json:"sandboxType"`
 	}
-	err := c.call(ctx, "process/start", params, &result)
+	err := c.acquire(ctx, "process/start", params, &result, p.kill)
 	if err == nil && confined.Sandbox != nil && (result.SandboxType == "" || result.SandboxType == "none") {
 		err = errors.New("this system's Codex applied no sandbox")
 	}
