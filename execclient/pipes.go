@@ -45,8 +45,16 @@ func (p *pipes) closeAll() {
 }
 
 // redirection is shell code by which another process on this Linux machine takes the server's ends.
+// After a failed start their numbers may belong to other files, so it empties nothing and checks what it got.
 func (p *pipes) redirection() string {
-	return fmt.Sprintf("exec </proc/%[1]d/fd/%[2]d >/proc/%[1]d/fd/%[3]d\n", os.Getpid(), p.stdin.Fd(), p.stdout.Fd())
+	end := func(file *os.File) (path, identity string) {
+		path = fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), file.Fd())
+		identity, _ = os.Readlink(path) // without it the check fails
+		return path, identity
+	}
+	stdin, reads := end(p.stdin)
+	stdout, writes := end(p.stdout)
+	return fmt.Sprintf("exec <%s >>%s\n[ \"$(readlink /proc/$$/fd/0)$(readlink /proc/$$/fd/1)\" = %s ] || exit 1\n", stdin, stdout, Quote(reads+writes))
 }
 
 // directPipe reaches a sandboxed server on this machine without the shared
