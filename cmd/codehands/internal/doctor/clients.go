@@ -22,7 +22,7 @@ func checkClients(dir state.Dir) (findings []Finding) {
 	if err := cmp.Or(noConnectors, noRecords); err != nil {
 		return []Finding{{"clients", Fault, err.Error()}}
 	}
-	listed := map[string]bool{}
+	listed := map[string]bool{"owner over cli": true} // `codehands history` and `undo` are no client
 	for _, connector := range connectors {
 		listed[inert.Exact(connector.Name)+" over http"] = true
 		who := inert.Exact(fmt.Sprintf("%s (%s)", connector.Name, connector.Origin))
