@@ -35,6 +35,19 @@ type Info struct {
 	CodexRoot string
 }
 
+// Codex returns the path of the server's own binary.
+func (i Info) Codex() string { return i.program("bin/codex") }
+
+// Ripgrep returns the path of the rg that ships with Codex.
+func (i Info) Ripgrep() string { return i.program("codex-path/rg") }
+
+func (i Info) program(name string) string {
+	if i.System == policy.Windows {
+		name += ".exe"
+	}
+	return i.CodexRoot + "/" + name
+}
+
 // Conn is a connection to one exec-server. It is safe for concurrent use.
 type Conn struct {
 	Info Info

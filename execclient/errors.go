@@ -2,6 +2,7 @@ package execclient
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -40,12 +41,8 @@ type serverError struct{ reply *jsonrpc2.Error }
 func (e *serverError) Error() string { return e.reply.Message }
 
 func (e *serverError) says(phrases ...string) bool {
-	for _, phrase := range phrases {
-		if strings.Contains(strings.ToLower(e.reply.Message), phrase) {
-			return true
-		}
-	}
-	return false
+	message := strings.ToLower(e.reply.Message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
 
 // explain turns the server's refusal to act on path into a cause and a next step.

@@ -1,6 +1,7 @@
 package execclient
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -38,10 +39,7 @@ mkdir -p "$CODEX_HOME" && chmod 700 "$CODEX_HOME/.." && cd && exec "$codex" "$@"
 // Prefixed starts Codex through a command that runs a program elsewhere with
 // its stdio attached, such as "docker exec -i box". An empty binary means "codex".
 func Prefixed(prefix []string, binary string) Launch {
-	if binary == "" {
-		binary = "codex"
-	}
-	return Launch{Argv: slices.Concat(prefix, []string{"sh", "-c", remoteScript, "sh", binary}, serverArgs)}
+	return Launch{Argv: slices.Concat(prefix, []string{"sh", "-c", remoteScript, "sh", cmp.Or(binary, "codex")}, serverArgs)}
 }
 
 // SSH starts Codex through the system's ssh. The owner's arguments come first,

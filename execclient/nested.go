@@ -20,19 +20,6 @@ const stallTimeout = 30 * time.Second
 // drainTimeout is how long output may still arrive from a server that has ended.
 const drainTimeout = time.Second
 
-// Codex returns the path of the server's own binary.
-func (i Info) Codex() string { return i.program("bin/codex") }
-
-// Ripgrep returns the path of the rg that ships with Codex.
-func (i Info) Ripgrep() string { return i.program("codex-path/rg") }
-
-func (i Info) program(name string) string {
-	if i.System == policy.Windows {
-		name += ".exe"
-	}
-	return i.CodexRoot + "/" + name
-}
-
 // Nested starts another server as a process of this one, with this one's
 // variables and env over them. Inside a sandbox it is inside that sandbox too.
 func (c *Conn) Nested(ctx context.Context, env policy.Env) (*Conn, error) {

@@ -49,7 +49,7 @@ func rootCommand() *cobra.Command {
 	addGroup(root, "Serve:", startCommand(), stdioCommand(), statusCommand(), stopCommand())
 	addGroup(root, "Set up:", initCommand(), addCommand(), removeCommand(), configCommand(), connectCommand(), serviceCommand(), doctorCommand())
 	addGroup(root, "Decide who and what gets in:", approvalsCommand(), approveCommand(), denyCommand(), clientsCommand(), tokenCommand(), passphraseCommand())
-	addGroup(root, "Review and undo:", append(historyCommands(), logsCommand())...)
+	addGroup(root, "Review and undo:", historyCommand(), undoCommand(), logsCommand())
 	root.AddCommand(versionCommand(), coreCommand(), insideCommand())
 	return root
 }

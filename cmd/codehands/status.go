@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"codehands/cmd/codehands/internal/term"
+	"codehands/router/config"
 	"codehands/router/control"
 	"codehands/router/inert"
 	"codehands/router/state"
@@ -70,10 +71,7 @@ func statusRows(out *term.Output, status control.Status) [][]string {
 	}
 	label := "  Workspaces"
 	for _, workspace := range status.Workspaces {
-		place := workspace.Path
-		if workspace.Machine != "" {
-			place = workspace.Machine + ":" + place
-		}
+		place := config.Workspace{Machine: workspace.Machine, Path: workspace.Path}.Location()
 		if workspace.ReadOnly {
 			place += " (read-only)"
 		}

@@ -113,12 +113,14 @@ func (c call) has(flags string) bool {
 	return slices.ContainsFunc(c.flags, func(flag string) bool { return isOneOf(flag, flags) })
 }
 
-func (c call) subcommand() string {
+func (c call) firstOperand() string {
 	if len(c.operands) == 0 {
 		return ""
 	}
-	return strings.ToLower(c.operands[0])
+	return c.operands[0]
 }
+
+func (c call) subcommand() string { return strings.ToLower(c.firstOperand()) }
 
 // programName ignores case, as macOS and Windows do.
 func programName(word string) string {

@@ -82,13 +82,6 @@ func (t *trial) launch(call call, input string) (output string, ok bool) {
 	return "", false
 }
 
-func (c call) firstOperand() string {
-	if len(c.operands) == 0 {
-		return ""
-	}
-	return c.operands[0]
-}
-
 func (t *trial) wrapped(call call, valued string, own int, input string) string {
 	inner := withoutOptions(call.args(), valued)
 	options := call.args()[:len(call.args())-len(inner)]

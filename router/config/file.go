@@ -87,7 +87,7 @@ func decode(path string, data []byte) (*file, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w; %s", path, err, syntaxAdvice(err.Error()))
 	}
-	f := &file{Port: DefaultPort, RateLimit: defaultRateLimit, path: path, document: document}
+	f := &file{Port: defaultPort, RateLimit: defaultRateLimit, path: path, document: document}
 	if err := f.checkShape(&document.Root, reflect.TypeFor[file](), ""); err != nil {
 		return nil, err
 	}

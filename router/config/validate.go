@@ -13,10 +13,8 @@ import (
 	"codehands/policy/guard"
 )
 
-// DefaultPort is where CodeHands listens unless told otherwise.
-const DefaultPort = 3100
-
 const (
+	defaultPort      = 3100
 	defaultRateLimit = 6000
 	maxPort          = 65535
 )

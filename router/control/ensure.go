@@ -28,7 +28,7 @@ const (
 func Ensure(ctx context.Context, dir state.Dir) (*Client, error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	var exited <-chan error
+	exited := make(chan error, 1)
 	spawn := time.After(0)
 	for {
 		if client, err := Dial(ctx, dir); !errors.Is(err, ErrNotRunning) {
@@ -36,7 +36,7 @@ func Ensure(ctx context.Context, dir state.Dir) (*Client, error) {
 		}
 		select {
 		case <-spawn:
-			exited = spawnCore(dir)
+			go func() { exited <- runCore(dir) }()
 		case err := <-exited:
 			if err != nil {
 				return nil, err
@@ -50,13 +50,7 @@ func Ensure(ctx context.Context, dir state.Dir) (*Client, error) {
 	}
 }
 
-// spawnCore starts a core that outlives this process, and reports how it ended.
-func spawnCore(dir state.Dir) <-chan error {
-	exited := make(chan error, 1)
-	go func() { exited <- runCore(dir) }()
-	return exited
-}
-
+// runCore starts a core that outlives this process, and reports how it ended.
 func runCore(dir state.Dir) error {
 	self, err := os.Executable()
 	if err != nil {

@@ -14,12 +14,7 @@ import (
 	"codehands/router/state"
 )
 
-// historyCommands show and undo steps.
-func historyCommands() []*cobra.Command {
-	return []*cobra.Command{historyCommand(), undoCommand()}
-}
-
-// stepSession is what both commands start from.
+// stepSession is what `history` and `undo` start from.
 type stepSession struct {
 	core   *control.Client
 	place  control.Place
