@@ -62,8 +62,9 @@ func (c *Conn) PipeBoth(ctx context.Context, command Command, stdout, stderr io.
 	ctx, sink := newSink(ctx, stdout, stderr)
 	process, err := c.Start(ctx, command, sink.receive)
 	if err != nil {
-		sink.stop()
-		return Output{}, err
+		c.delivering.Lock() // it may have started, and a chunk be on its way to the writer
+		defer c.delivering.Unlock()
+		return sink.result(err)
 	}
 	select {
 	case <-process.Closed():
