@@ -160,8 +160,9 @@ func (c *Conn) acquire(ctx context.Context, method string, params, result any, r
 		return err
 	case <-ctx.Done():
 		go func() {
-			<-replied
-			release()
+			if err := <-replied; err == nil {
+				release()
+			}
 		}()
 		return errTimeout
 	}
