@@ -35,6 +35,19 @@ type Info struct {
 	CodexRoot string
 }
 
+// Codex returns the path of the server's own binary.
+func (i Info) Codex() string { return i.program("bin/codex") }
+
+// Ripgrep returns the path of the rg that ships with Codex.
+func (i Info) Ripgrep() string { return i.program("codex-path/rg") }
+
+func (i Info) program(name string) string {
+	if i.System == policy.Windows {
+		name += ".exe"
+	}
+	return i.CodexRoot + "/" + name
+}
+
 // Conn is a connection to one exec-server. It is safe for concurrent use.
 type Conn struct {
 	Info Info
@@ -135,6 +148,24 @@ func (c *Conn) call(ctx context.Context, method string, params, result any) erro
 		return errTimeout
 	}
 	return ErrLost
+}
+
+// acquire is call for a request that leaves something on the server. If the
+// caller gives up, release runs after the reply: sent sooner, it could overtake the request.
+func (c *Conn) acquire(ctx context.Context, method string, params, result any, release func()) error {
+	replied := make(chan error, 1)
+	go func() { replied <- c.call(context.WithoutCancel(ctx), method, params, result) }()
+	select {
+	case err := <-replied:
+		return err
+	case <-ctx.Done():
+		go func() {
+			if err := <-replied; err == nil {
+				release()
+			}
+		}()
+		return errTimeout
+	}
 }
 
 // Done is closed when the connection has ended.
