@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"path"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -104,7 +105,7 @@ func (k *walker) round(ctx context.Context) error {
 	for i, parent := range batch {
 		if failures[i] == nil {
 			byFolder[parent.resolved] = listings[i]
-			if rel, _ := k.w.System().Rel(k.w.Root(), parent.resolved); k.w.linksIn(rel).mayBeLost(listings[i]) {
+			if rel, _ := k.w.System().Rel(k.w.Root(), parent.resolved); k.w.linksIn(rel).mayBeLost(listings[i]) && !slices.Contains(unsure, parent.resolved) {
 				unsure = append(unsure, parent.resolved)
 			}
 		} else if fault.Is(failures[i], fault.PermissionDenied) {
