@@ -59,7 +59,7 @@ func callMounted(ctx context.Context, call *toolkit.Call, in mcpCallInput) (mcpC
 		out.Status, out.Handle = "running", mounted.Keep()
 		return out, nil
 	}
-	if out.Text, out.NextOffset, err = textPage(call, result.Text, in.Offset); out.NextOffset > 0 {
+	if out.Text, out.NextOffset, err = textPage(result.Text, in.Offset, call.Claim); out.NextOffset > 0 {
 		out.Handle = mounted.Keep()
 	}
 	if in.Offset == 0 {

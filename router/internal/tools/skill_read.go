@@ -40,7 +40,7 @@ func skillRead() *toolkit.Tool {
 		}
 		text, err := workspace.ReadSkill(ctx, in.Name, in.File)
 		if err == nil {
-			out.Content, out.NextOffset, err = textPage(call, string(text), in.Offset)
+			out.Content, out.NextOffset, err = textPage(string(text), in.Offset, call.Claim)
 		}
 		return out, err
 	})
