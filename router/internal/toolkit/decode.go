@@ -27,8 +27,7 @@ func decode(arguments []byte, s *shape, target any) error {
 		arguments = []byte("{}")
 	}
 	if err := decodeWhole(arguments, s, reflect.ValueOf(target).Elem()); err != nil {
-		bad := located("", err)
-		return fault.New(fault.InvalidArgument, "%s %s", bad.subject(), bad.problem)
+		return fault.New(fault.InvalidArgument, "%v", located("", err))
 	}
 	return nil
 }

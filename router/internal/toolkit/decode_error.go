@@ -13,9 +13,9 @@ type badInput struct {
 	problem string // reads on from the path: "is required; add it"
 }
 
-func (b *badInput) Error() string { return b.subject() + " " + b.problem }
-
-func (b *badInput) subject() string { return cmp.Or(strings.TrimPrefix(b.path, "."), "the input") }
+func (b *badInput) Error() string {
+	return cmp.Or(strings.TrimPrefix(b.path, "."), "the input") + " " + b.problem
+}
 
 func problem(format string, args ...any) *badInput {
 	return &badInput{problem: fmt.Sprintf(format, args...)}

@@ -43,8 +43,8 @@ func many[In, Out any](spec Spec, handle Handler[In, Out], ordered bool) *Tool {
 		items.fields[items.find("workspace")].hidden = true
 		if !ordered {
 			choices := shapeOf(reflect.TypeFor[ordering]()).names()
-			listedShape.without(choices...)
-			bareShape.without(choices...)
+			listedShape.drop(choices...)
+			bareShape.drop(choices...)
 		}
 		kind := newItemKind(spec, handle)
 		parse := func(_ *Call, arguments []byte) (task, error) {

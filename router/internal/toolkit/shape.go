@@ -143,10 +143,8 @@ func (s *shape) find(name string) int {
 	return -1
 }
 
-// without drops fields from the shape and returns it.
-func (s *shape) without(names ...string) *shape {
+func (s *shape) drop(names ...string) {
 	s.fields = slices.DeleteFunc(s.fields, func(f field) bool { return slices.Contains(names, f.name) })
-	return s
 }
 
 // names lists the fields that the schema shows.
