@@ -114,3 +114,5 @@ func desktopNotify() *toolkit.Tool {
 		return notifyOutput{Notified: err == nil}, err
 	})
 }
+
+func withDesktop(audience toolkit.Audience) bool { return audience.Config.Desktop }

@@ -47,3 +47,5 @@ func mcpSearch() *toolkit.Tool {
 		return mcpSearchOutput{Tools: page, Total: len(tools), NextOffset: next, Unavailable: unavailable}, nil
 	})
 }
+
+func withMountedServers(audience toolkit.Audience) bool { return len(audience.Config.MCPServers) > 0 }

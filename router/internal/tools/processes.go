@@ -14,10 +14,6 @@ import (
 	"codehands/router/internal/window"
 )
 
-func processTools() []*toolkit.Tool {
-	return []*toolkit.Tool{processRun(), processStart(), processRead(), processWrite(), processSignal(), processTerminate(), processList(), httpRequest()}
-}
-
 const (
 	// How long to wait for a pattern or a port, unless the caller says.
 	conditionWaitMs = 30_000

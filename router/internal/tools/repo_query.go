@@ -42,10 +42,6 @@ type listEnding struct {
 	Hints      []string `json:"hints,omitempty" doc:"What was left out, and how to reach it"`
 }
 
-func endingOf(page repo.Page) listEnding {
-	return listEnding{&page.Total, new(page.NextOffset > 0), page.NextOffset, page.Notes}
-}
-
 func repoQuery() *toolkit.Tool {
 	cache := new(repo.Cache)
 	return toolkit.One(toolkit.Spec{
@@ -83,7 +79,7 @@ func repoQuery() *toolkit.Tool {
 		if workspace.Record(in.Mode, in.subject(), err); err != nil {
 			return repoQueryOutput{Path: out.Path, RelativePath: out.RelativePath}, err
 		}
-		out.listEnding = endingOf(page)
+		out.listEnding = listEnding{&page.Total, new(page.NextOffset > 0), page.NextOffset, page.Notes}
 		return out, nil
 	})
 }

@@ -1,33 +1,24 @@
 // Package tools holds the MCP tools, one to a file. A tool reaches a workspace
 // only through the call that it is given, so it cannot go around policy.
 //
-// To add one, write its file, put it in a list, and run
+// To add one, write its file, put it in the list, and run
 //
 //	go test ./router/internal/tools -update
 package tools
 
-import (
-	"slices"
-
-	"codehands/router/internal/toolkit"
-)
+import "codehands/router/internal/toolkit"
 
 // All returns every tool, in the order of tools/list.
 func All() *toolkit.Set {
-	return toolkit.NewSet(slices.Concat(
-		fileTools(),
-		editingTools(),
-		processTools(),
-		[]*toolkit.Tool{batch(), wait(), requestUserInput()},
-		historyTools(),
-		reachTools(),
-	)...)
-}
-
-func fileTools() []*toolkit.Tool {
-	return []*toolkit.Tool{
+	return toolkit.NewSet(
 		workspaceList(), workspaceSet(),
-		fsReadFile(), fsWriteFile(), fsCreateDirectory(), fsReadDirectory(), fsWalk(),
-		fsGetMetadata(), fsCopy(), fsMove(), fsRemove(),
-	}
+		fsReadFile(), fsWriteFile(), fsCreateDirectory(), fsReadDirectory(), fsWalk(), fsGetMetadata(), fsCopy(), fsMove(), fsRemove(),
+		fsEdit(), fsApplyPatch(), repoQuery(), viewImage(),
+		processRun(), processStart(), processRead(), processWrite(), processSignal(), processTerminate(), processList(), httpRequest(),
+		batch(), wait(), requestUserInput(),
+		historyList(), historyUndo(),
+		fsTransfer(), skillRead(), taskNotes(),
+		mcpSearch(), mcpCall(),
+		desktopScreenshot(), desktopOpen(), desktopNotify(), imageConvert(),
+	)
 }

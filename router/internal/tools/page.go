@@ -7,18 +7,6 @@ import (
 	"codehands/router/internal/window"
 )
 
-func reachTools() []*toolkit.Tool {
-	return []*toolkit.Tool{
-		fsTransfer(), skillRead(), taskNotes(),
-		mcpSearch(), mcpCall(),
-		desktopScreenshot(), desktopOpen(), desktopNotify(), imageConvert(),
-	}
-}
-
-func withMountedServers(audience toolkit.Audience) bool { return len(audience.Config.MCPServers) > 0 }
-
-func withDesktop(audience toolkit.Audience) bool { return audience.Config.Desktop }
-
 // textPage returns what fits of an already masked text from offset on, and where the rest starts.
 func textPage(text string, offset int, claim window.Claim) (page string, next int, err error) {
 	source, err := window.Open(strings.NewReader(text), int64(len(text)), "")

@@ -10,12 +10,7 @@ import (
 	"codehands/policy/fault"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/secrets"
-	"codehands/router/internal/toolkit"
 )
-
-func editingTools() []*toolkit.Tool {
-	return []*toolkit.Tool{fsEdit(), fsApplyPatch(), repoQuery(), viewImage()}
-}
 
 // draft is a file's text as a model sees it: decoded, and with placeholders
 // for its secrets. Changes are made to that, so no diff or error can show one.
