@@ -92,6 +92,13 @@ type Outcome struct {
 	Code    fault.Code
 }
 
+func outcomeOf(err error) Outcome {
+	if err != nil {
+		return Outcome{Code: fault.From(err).Code}
+	}
+	return Outcome{Success: true}
+}
+
 // Receipt is what the gate adds to a call's result.
 type Receipt struct {
 	Step    int

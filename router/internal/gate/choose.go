@@ -63,11 +63,15 @@ func Address(settings config.Workspace) string {
 	return strings.TrimPrefix(settings.Machine+":"+settings.Path, ":")
 }
 
-func (c *Call) choices() string {
-	var names []string
+func (c *Call) workspaceNames() (names []string) {
 	for _, settings := range c.Config().Workspaces {
 		names = append(names, settings.Name)
 	}
+	return names
+}
+
+func (c *Call) choices() string {
+	names := c.workspaceNames()
 	if len(names) == 0 {
 		return "there is none until the owner runs `codehands add DIR`"
 	}

@@ -39,11 +39,6 @@ type commands struct {
 	relays sync.Map // *execclient.Conn to its *machine.Lazy[*inside.Link]
 }
 
-func (g *Gate) openCommands() error {
-	g.commands = &commands{table: jobs.Open(g.options.State)}
-	return nil
-}
-
 func (g *Gate) closeCommands() {
 	running := slices.DeleteFunc(g.commands.table.List(), func(job *jobs.Job) bool { return job.State().Closed() })
 	g.commands.table.Close()
@@ -138,10 +133,8 @@ func (w *Workspace) start(ctx context.Context, planned *launch, p *process) (*Jo
 	if err := w.openPorts(ctx, p, planned.Ports); err != nil {
 		return nil, err
 	}
-	if len(planned.requests) > 0 {
-		if err := w.call.gate.options.Approvals.Require(planned.requests...); err != nil {
-			return nil, err
-		}
+	if err := w.call.gate.options.Approvals.Require(planned.requests...); err != nil {
+		return nil, err
 	}
 	job := &Job{call: w.call, workspace: w, process: p, action: "run", subject: planned.checked.String()}
 	if planned.lease.sandbox == nil {

@@ -70,10 +70,8 @@ func (j *Job) Write(ctx context.Context, input Input) (err error) {
 	if err != nil {
 		return err
 	}
-	if requests := j.InputApprovals(input); len(requests) > 0 {
-		if err := j.call.gate.options.Approvals.Require(requests...); err != nil {
-			return err
-		}
+	if err := j.call.gate.options.Approvals.Require(j.InputApprovals(input)...); err != nil {
+		return err
 	}
 	j.action, j.subject = inputAction, j.Command // what is typed may be a password
 	if err := j.track(ctx); err != nil {

@@ -19,8 +19,8 @@ import (
 // maxJudgedCalls bounds the look-ups for one command that leaves the sandbox.
 const maxJudgedCalls = 100
 
-func (w *Workspace) request(kind approval.Kind, subject string) approval.Request {
-	return approval.Request{Kind: kind, Workspace: w.settings.Name, Machine: w.settings.Machine, Subject: subject}
+func (w *Workspace) request(kind approval.Kind, subject string, details ...string) approval.Request {
+	return approval.Request{Kind: kind, Workspace: w.settings.Name, Machine: w.settings.Machine, Subject: subject, Details: details}
 }
 
 // planLeaving decides on a command outside the sandbox: a rule covers it, or

@@ -65,6 +65,16 @@ func (w *Workspace) step(ctx context.Context, paths []policy.Path, change func(c
 	return change(ctx)
 }
 
+// lockedStep is step for a caller that holds no lock yet.
+func (w *Workspace) lockedStep(ctx context.Context, paths []policy.Path, change func(context.Context) error) error {
+	unlock, err := w.site.host.locks.acquire(ctx, true, paths...)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return w.step(ctx, paths, change)
+}
+
 // apply writes one file, and adds the folders that it had to make to made.
 func (w *Workspace) apply(ctx context.Context, file *File, made *[]string) error {
 	conn, err := w.shared(ctx)

@@ -13,6 +13,7 @@ import (
 	"codehands/router/approval"
 	"codehands/router/audit"
 	"codehands/router/config"
+	"codehands/router/internal/jobs"
 	"codehands/router/state"
 )
 
@@ -34,7 +35,7 @@ type Gate struct {
 	stop    context.CancelFunc
 	callers *callers
 
-	commands *commands
+	commands commands
 	gateHistory
 	gateSecrets
 	gateReach
@@ -54,12 +55,13 @@ func New(options Options) (*Gate, error) {
 		return nil, err
 	}
 	g.life, g.stop = context.WithCancel(context.Background())
-	for _, open := range []func() error{g.openSecrets, g.openHistory, g.openCommands, g.openReach} {
-		if err := open(); err != nil {
-			g.stop()
-			return nil, err
-		}
+	if err := g.openSecrets(); err != nil {
+		g.stop()
+		return nil, err
 	}
+	g.openHistory()
+	g.commands.table = jobs.Open(options.State)
+	g.openReach()
 	g.world.Store(&world{})
 	g.current()
 	// Jobs in a removed workspace must end even if no call comes.
@@ -82,7 +84,7 @@ func (g *Gate) Health() error { return g.current().hosts[""].Fault() }
 
 // Close ends every job, sandbox and executor.
 func (g *Gate) Close() {
-	g.closeReach()
+	g.gateway.Close()
 	g.closeCommands()
 	g.closeHistory()
 	g.updating.Lock()

@@ -10,8 +10,8 @@ import (
 // Where the checkpoint is watched, it knows of most paths what would otherwise
 // take a call to the executor before the real one. Contents never come from it.
 
-// openHistory returns the workspace's history if that takes no waiting, or else nil.
-func (w *Workspace) openHistory() *history.History {
+// readyHistory returns the workspace's history if that takes no waiting, or else nil.
+func (w *Workspace) readyHistory() *history.History {
 	if w.ReadOnly() {
 		return nil
 	}
@@ -22,7 +22,7 @@ func (w *Workspace) openHistory() *history.History {
 // Revision returns a number that grows when a name or an ignore file changes
 // outside ignored folders. known is false where that is not watched.
 func (w *Workspace) Revision() (revision uint64, known bool) {
-	if h := w.openHistory(); h != nil {
+	if h := w.readyHistory(); h != nil {
 		return h.Revision()
 	}
 	return 0, false
@@ -30,7 +30,7 @@ func (w *Workspace) Revision() (revision uint64, known bool) {
 
 // knownSmall reports that path is a regular file that can be read whole.
 func (w *Workspace) knownSmall(path policy.Path) bool {
-	h := w.openHistory()
+	h := w.readyHistory()
 	if h == nil {
 		return false
 	}
@@ -45,7 +45,7 @@ type linkHint struct {
 }
 
 func (w *Workspace) linksIn(folder string) (hint linkHint) {
-	if h := w.openHistory(); h != nil {
+	if h := w.readyHistory(); h != nil {
 		hint.names, hint.known = h.PossibleLinks(folder)
 	}
 	return hint

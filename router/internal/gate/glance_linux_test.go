@@ -13,7 +13,7 @@ func TestTheCheckpointsKnowledgeEndsWithTheOwnersNextChange(t *testing.T) {
 	f := newFixture(t)
 	f.owner("mkdir app/dir app/swapped; echo small | tee app/log app/swapped/file; ln -s nowhere app/dir/old")
 	w := f.workspace("app")
-	must(must(w.history(f.Context())).BeginCommand(f.Context(), w.call.stepIn(w.openHistory()), "true")).End() //nolint:errcheck // knownSmall tells
+	must(must(w.history(f.Context())).BeginCommand(f.Context(), w.call.stepIn(w.readyHistory()), "true")).End() //nolint:errcheck // knownSmall tells
 	log := must(w.Resolve(f.Context(), "log"))
 	if !w.knownSmall(log) || !w.linksIn("swapped").known {
 		t.Fatal("the checkpoint is of no help")

@@ -53,12 +53,11 @@ type callHistory struct {
 	newest  int
 }
 
-func (g *Gate) openHistory() error {
+func (g *Gate) openHistory() {
 	g.archives, g.readings.seed = map[archiveKey]*archive{}, maphash.MakeSeed()
 	g.archivesMu.Lock()
 	defer g.archivesMu.Unlock()
 	g.sweeper = time.AfterFunc(sweepAfter, g.sweepHistory)
-	return nil
 }
 
 // sweepHistory deletes the histories that are unused and past their age.

@@ -18,14 +18,9 @@ import (
 func (g *Gate) AsOwner(ctx context.Context, tool, name, cwd string, work func(*Workspace) error) (err error) {
 	c := g.Begin(Caller{Credential: "owner", Client: "owner", Transport: "cli"}, tool)
 	defer func() {
-		if tool != history.UndoTool {
-			return // the owner's own looking is not worth a line in the log
+		if tool == history.UndoTool { // the owner's own looking is not worth a line in the log
+			c.Finish(outcomeOf(err))
 		}
-		outcome := Outcome{Success: err == nil}
-		if err != nil {
-			outcome.Code = fault.From(err).Code
-		}
-		c.Finish(outcome)
 	}()
 	site, err := c.ownersSite(ctx, name, cwd)
 	if err != nil {
@@ -59,12 +54,8 @@ func (c *Call) ownersSite(ctx context.Context, name, cwd string) (*site, error) 
 	if name == "" && len(c.world.sites) == 1 {
 		return c.world.sites[0], nil
 	}
-	var choices []string
-	for _, settings := range c.Config().Workspaces {
-		choices = append(choices, settings.Name)
-	}
 	return nil, fault.New(WorkspaceNotFound, "%s is not a workspace; go to one, or pass --workspace with %s",
-		cmp.Or(name, cwd), strings.Join(append(choices, "the path of a folder that was served before"), " or "))
+		cmp.Or(name, cwd), strings.Join(append(c.workspaceNames(), "the path of a folder that was served before"), " or "))
 }
 
 // siteAbove returns the nearest workspace or folder with a history at or above folder.

@@ -76,8 +76,6 @@ func cutDiff(diff string, size int) string {
 	return diff[:size]
 }
 
-func (w *Workspace) absolute(rel string) string { return w.System().Join(w.Root(), "./"+rel) }
-
 func fileDiff(path string, before, after history.Contents, mask func([]byte) []byte) string {
 	oldPath, newPath := path, path
 	if before.Kind == history.Absent {
@@ -178,6 +176,6 @@ func undoSubject(steps []int, dryRun bool) (subject string) {
 // looked for. A nested repository that went with its folder comes back whole.
 func (w *Workspace) mayRestore(rel string) error {
 	rel, _, _ = strings.Cut(rel+"/", "/.git/")
-	_, err := w.scope.Check(w.absolute(rel), policy.Write, func(string) (*policy.Link, error) { return nil, nil })
+	_, err := w.scope.Check(w.absolute(rel), policy.Write, noLinks)
 	return err
 }

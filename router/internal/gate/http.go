@@ -108,8 +108,7 @@ func (w *Workspace) planHTTP(ctx context.Context, request HTTPRequest) (l *lease
 		return nil, nil, err
 	}
 	if w.needsLeave(l) {
-		requests = []approval.Request{w.request(approval.HTTP, request.String())}
-		requests[0].Details = request.details()
+		requests = []approval.Request{w.request(approval.HTTP, request.String(), request.details()...)}
 	} else if l.sandbox != nil && l.sandbox.Profile.Network == policy.Proxied && !policy.IsLoopback(address.Hostname()) {
 		if requests, err = w.site.hostRequests(strings.ToLower(address.Hostname()), portOf(address)); err != nil {
 			l.release()
@@ -146,11 +145,9 @@ func (w *Workspace) HTTP(ctx context.Context, request HTTPRequest, patience time
 	if err != nil {
 		return HTTPResponse{}, err
 	}
-	if len(requests) > 0 {
-		if err := w.call.gate.options.Approvals.Require(requests...); err != nil {
-			l.release()
-			return HTTPResponse{}, err
-		}
+	if err := w.call.gate.options.Approvals.Require(requests...); err != nil {
+		l.release()
+		return HTTPResponse{}, err
 	}
 	life, cancel := context.WithCancel(l.granted)
 	finished := make(chan httpOutcome, 1)

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"io"
+	"slices"
 
 	"codehands/policy"
 )
@@ -58,3 +59,36 @@ func (w *Workspace) Inspect(ctx context.Context, inspection Inspection, stdout i
 
 // Record notes in the audit log what a tool did with inspections.
 func (w *Workspace) Record(kind, subject string, err error) { w.record(kind, subject, &err) }
+
+// Sandboxed reports whether inspections run in a sandbox.
+func (w *Workspace) Sandboxed(ctx context.Context) (bool, error) {
+	return inSandbox(ctx, w, func(l *lease) (bool, error) { return l.sandbox != nil, nil })
+}
+
+// HiddenRepository describes the repository that the workspace is a subfolder of, if the sandbox keeps git from seeing it.
+type HiddenRepository struct {
+	Branch string // if it is known
+	Advice string // empty if there is no such repository
+}
+
+// HiddenRepository is for when git has found no repository.
+func (w *Workspace) HiddenRepository(ctx context.Context) (HiddenRepository, error) {
+	return inSandbox(ctx, w, func(l *lease) (hidden HiddenRepository, _ error) {
+		if b := l.sandbox; b != nil {
+			if hidden.Advice = b.Enclosing.Hidden(w.System(), b.Profile); hidden.Advice != "" {
+				hidden.Branch = w.call.Mask(b.EnclosingBranch(ctx))
+			}
+		}
+		return hidden, nil
+	})
+}
+
+// Hides reports whether a workspace-relative path that an inspection printed
+// is one that no tool may show. Only a sandbox keeps an inspection from seeing it.
+func (w *Workspace) Hides(rel string) bool {
+	if !slices.ContainsFunc(w.scope.Private, func(private string) bool { return w.System().Contains(w.Root(), private) }) {
+		return false
+	}
+	_, refusal := w.scope.Check(w.Root()+"/"+rel, policy.Read, noLinks)
+	return refusal != nil
+}

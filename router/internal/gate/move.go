@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"path"
 
 	"codehands/execclient"
 	"codehands/policy"
@@ -45,14 +46,8 @@ func (w *Workspace) leadsTo(ctx context.Context, link, file target) bool {
 
 // listsExactly reports whether the folder holds a name of exactly that spelling.
 func (w *Workspace) listsExactly(ctx context.Context, t target) bool {
-	parent := w.System().Parent(t.String())
-	entries, err := w.entries(ctx, parent)
-	for _, entry := range entries {
-		if parent+"/"+entry.Name == t.String() {
-			return true
-		}
-	}
-	return err != nil || t.IsSymlink
+	entries, err := w.entries(ctx, w.System().Parent(t.String()))
+	return lists(entries, path.Base(t.String())) || err != nil || t.IsSymlink
 }
 
 // rename is a process, as exec-server has no call for it. A link in the way

@@ -55,7 +55,7 @@ func (n *network) refusedSince(start time.Time) []refusal {
 
 func (s *site) permitHost(host string, port int) error {
 	requests, err := s.hostRequests(host, port)
-	if err != nil || len(requests) == 0 {
+	if err != nil {
 		return err
 	}
 	return s.gate.options.Approvals.Require(requests...)

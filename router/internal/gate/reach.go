@@ -28,15 +28,12 @@ type gateReach struct {
 	mounted       *config.Config
 }
 
-func (g *Gate) openReach() error {
+func (g *Gate) openReach() {
 	g.notes.Dir = g.options.State
 	g.mountedMasker = secrets.New(g.maskingKey)
 	g.gateway = upstream.New(upstream.Host{Folder: filepath.Join(g.cache, "mcp"), Path: g.trustedPath})
 	g.options.Config.OnChange(func(*config.Config) { g.mountServers() })
-	return nil
 }
-
-func (g *Gate) closeReach() { g.gateway.Close() }
 
 // trustedPath is the owner's login PATH without the folders that commands can write.
 func (g *Gate) trustedPath(ctx context.Context) string {

@@ -36,10 +36,7 @@ func (w *Workspace) OpenApproval(ctx context.Context, file string) (approval.Req
 	} else if !found.IsFile {
 		return approval.Request{}, notAFile(found)
 	}
-	return approval.Request{
-		Kind: approval.Open, Workspace: w.settings.Name, Machine: w.settings.Machine, Subject: found.String(),
-		Details: []string{"Its application runs outside the sandbox, and may execute it.", versionOf(found.Metadata)},
-	}, nil
+	return w.request(approval.Open, found.String(), "Its application runs outside the sandbox, and may execute it.", versionOf(found.Metadata)), nil
 }
 
 // OpenOnDesktop opens a file in its application, once the owner has approved, and returns its path.

@@ -32,12 +32,8 @@ func (g *Gate) mountServers() *upstream.Gateway {
 func (c *Call) maskMounted(ctx context.Context) func(string) string {
 	const alwaysLearnt = 16 // of a long list of workspaces, the rest count once they have been used
 	for i, site := range c.world.sites {
-		terms := site.terms.Load()
-		if terms.Machine != "" || i >= alwaysLearnt && site.learntTerms.Load() == nil {
-			continue
-		}
-		if scope, err := terms.scope.Get(ctx); err == nil {
-			(&Workspace{call: c, site: site, settings: terms.Workspace, scope: scope}).Masker()
+		if i < alwaysLearnt || site.learntTerms.Load() != nil {
+			c.learnIfLocal(ctx, site)
 		}
 	}
 	return func(text string) string { return c.Mask(c.gate.mountedMasker.MaskString(text)) }

@@ -60,10 +60,7 @@ func (w *Workspace) redeem(ctx context.Context, work func(context.Context, *Work
 	} else if err == nil {
 		err = work(ctx, again)
 	}
-	if err != nil {
-		return call.Finish(Outcome{Code: fault.From(err).Code}), err
-	}
-	return call.Finish(Outcome{Success: true}), nil
+	return call.Finish(outcomeOf(err)), err
 }
 
 // OfferUpload returns a URL whose body becomes the file.
@@ -94,7 +91,7 @@ func (w *Workspace) DownloadApprovals(ctx context.Context, file string) []approv
 func (w *Workspace) OfferDownload(ctx context.Context, file string) (_ Link, err error) {
 	defer w.record("offer download", file, &err)
 	checked, version, requests, err := w.previewDownload(ctx, file)
-	if err == nil && len(requests) > 0 {
+	if err == nil {
 		err = w.call.gate.options.Approvals.Require(requests...)
 	}
 	if err != nil {
@@ -135,10 +132,8 @@ func (w *Workspace) previewDownload(ctx context.Context, file string) (_ policy.
 	if _, known := w.call.gate.holdsSecrets.Load(w.site.key + reader.Path.String() + version); !known && !errors.Is(err, secrets.ErrFound) {
 		return reader.Path, version, nil, err
 	}
-	return reader.Path, version, []approval.Request{{
-		Kind: approval.Download, Workspace: w.settings.Name, Machine: w.settings.Machine, Subject: reader.Path.String(),
-		Details: []string{"It holds secrets, which the download would not mask.", version},
-	}}, nil
+	request := w.request(approval.Download, reader.Path.String(), "It holds secrets, which the download would not mask.", version)
+	return reader.Path, version, []approval.Request{request}, nil
 }
 
 // send serves a file. It may hold secrets only in the version that the owner approved.

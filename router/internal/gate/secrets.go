@@ -35,14 +35,16 @@ func (g *Gate) openSecrets() (err error) {
 
 // prepareSecrets finds the first workspace's .env files, so that its first call need not wait.
 func (g *Gate) prepareSecrets(ctx context.Context) {
-	call := g.Begin(Caller{}, "")
-	if len(call.world.sites) == 0 {
-		return
+	if call := g.Begin(Caller{}, ""); len(call.world.sites) > 0 {
+		call.learnIfLocal(ctx, call.world.sites[0])
 	}
-	site := call.world.sites[0]
+}
+
+// learnIfLocal learns a site's secrets without counting as a visit to it.
+func (c *Call) learnIfLocal(ctx context.Context, site *site) {
 	if terms := site.terms.Load(); terms.Machine == "" {
 		if scope, err := terms.scope.Get(ctx); err == nil {
-			(&Workspace{call: call, site: site, settings: terms.Workspace, scope: scope}).Masker()
+			(&Workspace{call: c, site: site, settings: terms.Workspace, scope: scope}).Masker()
 		}
 	}
 }

@@ -23,10 +23,7 @@ func (t envTree) Root() string { return t.w.Root() }
 
 func (t envTree) Remote() bool { return t.w.settings.Machine != "" }
 
-func (t envTree) Hides(path string) bool {
-	rel, _ := t.w.System().Rel(t.Root(), path)
-	return t.w.Hides(rel)
-}
+func (t envTree) Hides(path string) bool { return t.w.Hides(t.w.relative(path)) }
 
 // Search needs no sandbox: rg follows no link, and the names are only ever checked and read.
 func (t envTree) Search(globs []string) (files []string) {

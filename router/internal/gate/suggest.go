@@ -21,7 +21,7 @@ func (w *Workspace) notFound(ctx context.Context, missing policy.Path) error {
 	// A long path that is missing throughout is no slip of the pen.
 	for depth := len(names) - 1; depth >= max(0, len(names)-8); depth-- {
 		folder := path.Join(names[:depth]...)
-		entries, err := w.entries(ctx, w.System().Join(w.Root(), "./"+folder))
+		entries, err := w.entries(ctx, w.absolute(folder))
 		if fault.Is(err, fault.NotFound) {
 			continue
 		} else if err != nil {

@@ -58,13 +58,3 @@ func (w *Workspace) unlink(ctx context.Context, found target, recursive bool) er
 	}
 	return conn.Remove(ctx, found.String())
 }
-
-// lockedStep is step for a caller that holds no lock yet.
-func (w *Workspace) lockedStep(ctx context.Context, paths []policy.Path, change func(context.Context) error) error {
-	unlock, err := w.site.host.locks.acquire(ctx, true, paths...)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return w.step(ctx, paths, change)
-}

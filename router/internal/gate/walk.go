@@ -105,7 +105,7 @@ func (k *walker) round(ctx context.Context) error {
 	for i, parent := range batch {
 		if failures[i] == nil {
 			byFolder[parent.resolved] = listings[i]
-			if rel, _ := k.w.System().Rel(k.w.Root(), parent.resolved); k.w.linksIn(rel).mayBeLost(listings[i]) && !slices.Contains(unsure, parent.resolved) {
+			if k.w.linksIn(k.w.relative(parent.resolved)).mayBeLost(listings[i]) && !slices.Contains(unsure, parent.resolved) {
 				unsure = append(unsure, parent.resolved)
 			}
 		} else if fault.Is(failures[i], fault.PermissionDenied) {
@@ -153,7 +153,7 @@ func (k *walker) enqueue(ctx context.Context, folders []folder) error {
 			k.Entries[each.entry].Kind = KindSymlink
 			continue
 		}
-		if rel, _ := k.w.System().Rel(k.w.Root(), each.resolved); k.w.Hides(rel) || lookup.Err != nil {
+		if k.w.Hides(k.w.relative(each.resolved)) || lookup.Err != nil {
 			k.Unreadable = append(k.Unreadable, each.shown)
 		} else if each.depth != k.options.MaxDepth {
 			k.queue = append(k.queue, each)

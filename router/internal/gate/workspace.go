@@ -48,6 +48,14 @@ func (w *Workspace) System() policy.System { return w.scope.System }
 // ReadOnly reports whether the workspace or the caller's credential is read-only.
 func (w *Workspace) ReadOnly() bool { return w.scope.ReadOnly }
 
+func (w *Workspace) absolute(rel string) string { return w.System().Join(w.Root(), "./"+rel) }
+
+// relative is for a path that is known to be in the workspace.
+func (w *Workspace) relative(path string) string {
+	rel, _ := w.System().Rel(w.Root(), path)
+	return rel
+}
+
 // Resolve returns where a path that may be read really leads. It need not exist.
 func (w *Workspace) Resolve(ctx context.Context, path string) (policy.Path, error) {
 	found, err := w.find(ctx, path, policy.Read)
@@ -89,9 +97,11 @@ func (w *Workspace) find(ctx context.Context, path string, use policy.Use) (targ
 // guess is find for a path that is taken to hold no link, without looking. What
 // follows must refuse links, or be thrown away unless find agrees.
 func (w *Workspace) guess(_ context.Context, path string, use policy.Use) (found target, err error) {
-	found.Path, err = w.scope.Check(w.call.gate.masker.RestoreName(path), use, func(string) (*policy.Link, error) { return nil, nil }) //nolint:nilnil // no link
+	found.Path, err = w.scope.Check(w.call.gate.masker.RestoreName(path), use, noLinks)
 	return found, err
 }
+
+func noLinks(string) (*policy.Link, error) { return nil, nil } //nolint:nilnil // none is no error
 
 // findExisting is find for a path that must exist.
 func (w *Workspace) findExisting(ctx context.Context, path string, use policy.Use) (target, error) {
