@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"codehands/execclient"
@@ -44,24 +45,31 @@ func (w *Workspace) startRelay(ctx context.Context, l *lease) (*inside.Link, err
 	}
 	printed, output := io.Pipe()
 	var lastWords []byte
-	process, err := l.Start(ctx, command, func(stream execclient.Stream, chunk []byte) {
-		if stream == execclient.Stderr {
-			lastWords = chunk
-		} else {
-			_, _ = output.Write(chunk) // it fails once the link has ended
-		}
+	started := sync.OnceValues(func() (*execclient.Process, error) {
+		return l.Start(ctx, command, func(stream execclient.Stream, chunk []byte) {
+			if stream == execclient.Stderr {
+				lastWords = chunk
+			} else {
+				_, _ = output.Write(chunk) // it fails once the link has ended
+			}
+		})
 	})
+	// The link reads first: output can come before the reply to the start, and would hold that up for good.
+	link := inside.NewLink(relayInput(started), w.hostDialer(l))
+	go func() {
+		_ = printed.CloseWithError(link.Run(printed))
+		if process, err := started(); err == nil {
+			terminate(process)
+		}
+	}()
+	process, err := started()
 	if err != nil {
+		_ = output.Close()
 		return nil, err
 	}
-	link := inside.NewLink(relayInput{process}, w.hostDialer(l))
 	go func() {
 		<-process.Closed()
 		_ = output.Close()
-	}()
-	go func() {
-		_ = printed.CloseWithError(link.Run(printed))
-		terminate(process)
 	}()
 	select {
 	case <-link.Ready():
@@ -89,14 +97,18 @@ func (w *Workspace) hostDialer(l *lease) inside.Dialer {
 	}
 }
 
-type relayInput struct{ process *execclient.Process }
+// relayInput waits for the helper's process.
+type relayInput func() (*execclient.Process, error)
 
-func (r relayInput) Write(frame []byte) (int, error) {
+func (started relayInput) Write(frame []byte) (int, error) {
+	process, err := started()
+	if err != nil {
+		return 0, err
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), relayTimeout)
 	defer cancel()
-	err := r.process.Write(ctx, frame)
-	if fault.Is(err, fault.Timeout) { // half a frame may have gone out
-		terminate(r.process)
+	if err = process.Write(ctx, frame); fault.Is(err, fault.Timeout) { // half a frame may have gone out
+		terminate(process)
 	}
 	return len(frame), err
 }
