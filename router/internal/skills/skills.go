@@ -67,14 +67,14 @@ func List(shelves ...Shelf) []Skill {
 	return all
 }
 
-// Find returns the skill with that name, or in the folder of that name.
+// Find returns the skill with that name, or else the one in the folder of that name.
 func Find(all []Skill, name string) (Skill, error) {
-	var names []string
+	var names, folders []string
 	for _, skill := range all {
-		if skill.Name == name || skill.folder == name {
-			return skill, nil
-		}
-		names = append(names, skill.Name)
+		names, folders = append(names, skill.Name), append(folders, skill.folder)
+	}
+	if at := slices.Index(slices.Concat(names, folders), name); at >= 0 {
+		return all[at%len(all)], nil
 	}
 	return Skill{}, fault.New(fault.NotFound, "no skill is named %.100q; the skills are: %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }

@@ -34,3 +34,12 @@ func TestAShelfIsReadUpToItsLimit(t *testing.T) {
 		t.Errorf("%d skills", len(all))
 	}
 }
+
+func TestANameCountsBeforeAFolder(t *testing.T) {
+	all := []Skill{{Name: "release", folder: "deploy"}, {Name: "deploy", folder: "ship"}}
+	for asked, want := range map[string]string{"deploy": "deploy", "ship": "deploy", "release": "release", "none": ""} {
+		if found, _ := Find(all, asked); found.Name != want {
+			t.Errorf("%s gave %q", asked, found.Name)
+		}
+	}
+}
