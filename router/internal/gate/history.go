@@ -16,6 +16,7 @@ import (
 	"codehands/policy/fault"
 	"codehands/router/internal/history"
 	"codehands/router/internal/machine"
+	"codehands/router/state"
 )
 
 const (
@@ -62,16 +63,18 @@ func (g *Gate) openHistory() {
 
 // sweepHistory deletes the histories that are unused and past their age.
 func (g *Gate) sweepHistory() {
+	dir := g.options.State.Path(historyFolder)
+	bin := filepath.Join(dir, "expired")
+	defer os.RemoveAll(bin) //nolint:errcheck // after the unlock, as gigabytes take a while; tried again tomorrow
 	g.archivesMu.Lock()
 	defer g.archivesMu.Unlock()
 	open := map[string]bool{}
 	for key := range g.archives {
 		open[key.folder()] = true
 	}
-	dir := g.options.State.Path(historyFolder)
 	for _, folder := range history.Abandoned(dir, history.DefaultLimits().Age) {
-		if !open[folder] {
-			_ = os.RemoveAll(filepath.Join(dir, folder)) // tried again tomorrow
+		if !open[folder] && os.MkdirAll(bin, state.DirMode) == nil {
+			_ = os.Rename(filepath.Join(dir, folder), filepath.Join(bin, folder)) // likewise
 		}
 	}
 	if g.archives != nil {
