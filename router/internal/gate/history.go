@@ -65,7 +65,7 @@ func (g *Gate) openHistory() {
 func (g *Gate) sweepHistory() {
 	dir := g.options.State.Path(historyFolder)
 	bin := filepath.Join(dir, "expired")
-	defer os.RemoveAll(bin) //nolint:errcheck // after the unlock, as gigabytes take a while; tried again tomorrow
+	defer os.RemoveAll(bin) // after the unlock, as gigabytes take a while; tried again tomorrow
 	g.archivesMu.Lock()
 	defer g.archivesMu.Unlock()
 	open := map[string]bool{}
