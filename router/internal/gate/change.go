@@ -108,11 +108,10 @@ func (w *Workspace) loadAt(ctx context.Context, paths []string, find func(contex
 }
 
 func (w *Workspace) readEditable(ctx context.Context, conn *execclient.Conn, path policy.Path) ([]byte, error) {
-	if w.site.small.holds(path) || w.knownSmall(path) {
+	if w.knownSmall(path) {
 		if content, err := conn.ReadFile(ctx, path.String()); err == nil && len(content) <= wholeReadBytes {
 			return content, nil
 		}
-		w.site.small.forget(path)
 	}
 	found := target{Path: path}
 	switch found.Metadata, found.Err = conn.Metadata(ctx, path.String()); {

@@ -85,7 +85,6 @@ func (w *Workspace) apply(ctx context.Context, file *File, made *[]string) error
 	if !file.Exists {
 		return conn.Remove(ctx, path)
 	}
-	w.site.small.note(file.Path, len(file.New))
 	moved := file.MovedFrom != nil && file.MovedFrom != file && !file.Existed
 	if !moved {
 		if err := conn.WriteFile(ctx, path, file.New); !fault.Is(err, fault.NotFound) {

@@ -80,7 +80,6 @@ func (w *Workspace) openFound(ctx context.Context, found target) (*Reader, error
 		return nil, err
 	}
 	found.Size = int64(len(content))
-	w.site.small.note(found.Path, len(content))
 	return &Reader{ReaderAt: bytes.NewReader(content), Path: found.Path, Metadata: found.Metadata, whole: content, close: func() {}}, nil
 }
 

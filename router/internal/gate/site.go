@@ -28,8 +28,6 @@ type site struct {
 
 	changes atomic.Uint64 // file changes and commands so far
 
-	small smallFiles
-
 	siteSecrets
 }
 

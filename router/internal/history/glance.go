@@ -1,6 +1,9 @@
 package history
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // maxGlanceBytes is the longest listing that is quicker to search than the executor is to ask.
 const maxGlanceBytes = 64 << 10
@@ -30,48 +33,58 @@ func (h *History) takeIdleWatcher() Watcher {
 	return nil
 }
 
-// FileSize returns the size of a regular file that is as the checkpoint has it,
-// with no link on the way. It never waits, and known is false if it cannot tell.
+// FileSize returns the size of a regular file in a watched folder, with no link
+// on the way. It never waits for a scan, and known is false if it cannot tell.
 func (h *History) FileSize(file string) (size int64, known bool) {
 	folder, wanted := split(file)
-	h.glance(file, folder, maxGlanceBytes, func(name []byte, child version) bool {
+	var touched bool
+	watched := h.glance(folder, maxGlanceBytes, func(names map[string]bool) { _, touched = names[wanted] }, func(name []byte, child version) bool {
 		size, known = child.size, child.kind == File && string(name) == wanted
-		return string(name) < wanted
+		return !touched && string(name) < wanted
 	})
-	return size, known
+	if watched && touched { // the watcher's news is followed up, as the next scan would
+		if infos, err := h.tree.Stat(h.ctx, []string{file}); err == nil {
+			return infos[0].Size, infos[0].Kind == File
+		}
+	}
+	return size, known && watched && !touched
 }
 
 // PossibleLinks returns names among which are all the links in a folder. It
 // never waits, and known is true only for a folder with no link on the way.
-func (h *History) PossibleLinks(folder string) (names []string, known bool) {
-	arrivals, known := h.glance(folder, folder, 1<<32-1, func(name []byte, child version) bool {
+func (h *History) PossibleLinks(folder string) (links []string, known bool) {
+	known = h.glance(folder, math.MaxUint32, func(names map[string]bool) {
+		for name, present := range names {
+			if present {
+				links = append(links, name)
+			}
+		}
+	}, func(name []byte, child version) bool {
 		if child.kind == Link {
-			names = append(names, string(name))
+			links = append(links, string(name))
 		}
 		return true
 	})
-	return append(names, arrivals...), known
+	return links, known
 }
 
-// glance shows visit a folder's entries by name, until it returns false, if path is untouched since the checkpoint.
-func (h *History) glance(path, folder string, maxBytes uint32, visit func(name []byte, child version) bool) (arrivals []string, known bool) {
+// glance shows the names touched in a folder since the checkpoint, and then
+// its entries as they were, in order, until visit returns false.
+func (h *History) glance(folder string, maxBytes uint32, touched func(map[string]bool), visit func(name []byte, child version) bool) (known bool) {
 	watcher := h.takeIdleWatcher()
 	if watcher == nil {
-		return nil, false
+		return false
 	}
 	defer func() { <-h.turn }()
-	withheld := func(skipped string) bool { return within(path, skipped) || within(skipped, path) }
-	if slices.ContainsFunc(h.skipped, withheld) {
-		return nil, false
-	}
-	if arrivals, known = watcher.Untouched(path); !known {
-		return nil, false
+	withheld := func(skipped string) bool { return within(folder, skipped) || within(skipped, folder) }
+	if slices.ContainsFunc(h.skipped, withheld) || !watcher.TouchedIn(folder, touched) {
+		return false
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	listed, found := h.log.folders[folder]
 	if !found || listed.at.length > maxBytes {
-		return nil, false
+		return false
 	}
 	record := h.log.entriesAt(listed.at)
 	for count := record.number(); count > 0 && record.err == nil; count-- {
@@ -80,5 +93,5 @@ func (h *History) glance(path, folder string, maxBytes uint32, visit func(name [
 			break
 		}
 	}
-	return arrivals, record.err == nil
+	return record.err == nil
 }

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-func TestAGlanceKnowsWhatIsUntouchedAndNothingElse(t *testing.T) {
+func TestAGlanceKnowsOnlyFoldersThatAreWatchedAndInPlace(t *testing.T) {
 	f := newFixture(t, watched, DefaultLimits())
 	f.sh("mkdir a b ignored; echo ignored > .gitignore; echo 123 | tee a/kept a/grown b/x > ignored/x; ln -s nowhere a/link")
 	f.command("true")
@@ -20,7 +20,7 @@ func TestAGlanceKnowsWhatIsUntouchedAndNothingElse(t *testing.T) {
 			sizes[file] = size
 		}
 	}
-	same(t, "sizes", sizes, map[string]int64{"a/kept": 4})
+	same(t, "sizes", sizes, map[string]int64{"a/kept": 4, "a/grown": 9})
 	links := map[string][]string{}
 	for _, folder := range []string{"a", "b", "c", "ignored", "a/kept"} {
 		if names, known := f.history().PossibleLinks(folder); known {

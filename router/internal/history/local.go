@@ -46,8 +46,10 @@ func (l *Local) Changed() ([]string, bool) { return l.watch.changed() }
 // Revision implements Watcher.
 func (l *Local) Revision() (uint64, bool) { return l.watch.revision() }
 
-// Untouched implements Watcher.
-func (l *Local) Untouched(path string) ([]string, bool) { return l.watch.untouched(path) }
+// TouchedIn implements Watcher.
+func (l *Local) TouchedIn(folder string, look func(map[string]bool)) bool {
+	return l.watch.touchedIn(folder, look)
+}
 
 // Stat implements Tree.
 func (l *Local) Stat(_ context.Context, paths []string) ([]Info, error) {

@@ -31,9 +31,9 @@ type Watcher interface {
 	Changed() (paths []string, known bool)
 	// Revision returns a number that grows when a name or an ignore file changes, if none can go unseen.
 	Revision() (revision uint64, known bool)
-	// Untouched reports that Changed would surely give neither path nor a folder
-	// above it. If path is a folder, arrivals holds every name that is new in it.
-	Untouched(path string) (arrivals []string, untouched bool)
+	// TouchedIn shows look the names in a folder that Changed would give, each with
+	// whether it may still be there. It fails if the folder or one above it would be among them.
+	TouchedIn(folder string, look func(names map[string]bool)) (known bool)
 }
 
 // Kind is what a path holds. Pipes, sockets and devices count as Absent.

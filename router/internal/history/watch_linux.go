@@ -2,8 +2,6 @@ package history
 
 import (
 	"bytes"
-	"maps"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -74,33 +72,33 @@ func (w *watcher) changed() ([]string, bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	known := w.drain()
-	paths := slices.Collect(maps.Keys(w.linked))
+	var paths []string
 	for folder, names := range w.touched {
 		for name := range names {
 			paths = append(paths, join(folder, name))
 		}
 	}
 	w.touched, w.touches, w.missed, w.newFolder = map[string]map[string]bool{}, 0, false, false
+	for path := range w.linked {
+		folder, name := split(path)
+		w.touch(folder, name, unix.IN_MODIFY)
+	}
 	return paths, known
 }
 
-func (w *watcher) untouched(path string) (arrivals []string, untouched bool) {
+func (w *watcher) touchedIn(path string, look func(names map[string]bool)) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.drain() || w.linked[path] {
-		return nil, false
+	if !w.drain() {
+		return false
 	}
 	for folder, name := split(path); name != "."; folder, name = split(folder) {
 		if _, touched := w.touched[folder][name]; touched {
-			return nil, false
+			return false
 		}
 	}
-	for name, present := range w.touched[path] {
-		if present {
-			arrivals = append(arrivals, name)
-		}
-	}
-	return arrivals, true
+	look(w.touched[path])
+	return true
 }
 
 func (w *watcher) revision() (uint64, bool) {

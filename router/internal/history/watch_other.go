@@ -6,10 +6,10 @@ package history
 // the time the change that caused it returns.
 type watcher struct{}
 
-func newWatcher(string) *watcher                   { return nil }
-func (*watcher) add(string, handle)                {}
-func (*watcher) addLinked(string)                  {}
-func (*watcher) changed() ([]string, bool)         { return nil, false }
-func (*watcher) untouched(string) ([]string, bool) { return nil, false }
-func (*watcher) close() error                      { return nil }
-func (*watcher) revision() (uint64, bool)          { return 0, false }
+func newWatcher(string) *watcher                              { return nil }
+func (*watcher) add(string, handle)                           {}
+func (*watcher) addLinked(string)                             {}
+func (*watcher) changed() ([]string, bool)                    { return nil, false }
+func (*watcher) touchedIn(string, func(map[string]bool)) bool { return false }
+func (*watcher) close() error                                 { return nil }
+func (*watcher) revision() (uint64, bool)                     { return 0, false }
