@@ -11,7 +11,12 @@ import (
 
 // plainResults carries results that are only text past the SDK, which would go
 // over each some nine times. The SDK gets an empty result in their place.
-type plainResults struct{ wanted sync.Map } // request id to *Result
+type plainResults struct{ wanted sync.Map } // request id to wantedResult
+
+type wantedResult struct {
+	into *Result
+	stop func() bool // the forgetting of it
+}
 
 type plainKey struct{}
 
@@ -25,8 +30,7 @@ func expectPlain(ctx context.Context) (_ context.Context, plain *Result) {
 func (p *plainResults) sent(ctx context.Context, message jsonrpc.Message) {
 	request, _ := message.(*jsonrpc.Request)
 	if plain, wanted := ctx.Value(plainKey{}).(*Result); wanted && request != nil && request.Method == "tools/call" {
-		p.wanted.Store(request.ID, plain)
-		context.AfterFunc(ctx, func() { p.wanted.Delete(request.ID) })
+		p.wanted.Store(request.ID, wantedResult{plain, context.AfterFunc(ctx, func() { p.wanted.Delete(request.ID) })})
 	}
 }
 
@@ -60,6 +64,7 @@ func (p *plainResults) take(line []byte) *jsonrpc.Response {
 	if !wanted || text == "" {
 		return nil
 	}
-	*plain.(*Result) = Result{Text: text, IsError: reply.Result.IsError, bytes: len(text)}
+	plain.(wantedResult).stop()
+	*plain.(wantedResult).into = Result{Text: text, IsError: reply.Result.IsError, bytes: len(text)}
 	return &jsonrpc.Response{ID: id, Result: []byte(`{"content":[]}`)}
 }
