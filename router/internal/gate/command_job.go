@@ -17,7 +17,7 @@ type Job struct {
 	*jobs.Job
 	call      *Call
 	workspace *Workspace
-	process   *process // nil for a download, and once the router has restarted
+	process   *process // nil for a download, most lost jobs, and once the router has restarted
 
 	action, subject string // for the audit log
 	tracked         *trackedCommand

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"codehands/execclient"
@@ -21,6 +22,7 @@ const (
 type process struct {
 	*execclient.Process
 	job       *jobs.Job
+	handle    *atomic.Pointer[process] // the job's way to it
 	lease     *lease
 	workspace *Workspace // as it was then
 	checked   guard.Checked
@@ -40,8 +42,11 @@ type process struct {
 
 // processOf returns nil for a job with no process in this router.
 func processOf(job *jobs.Job) *process {
-	p, ok := job.Control.(*process)
-	if !ok {
+	var p *process
+	if handle, ok := job.Control.(*atomic.Pointer[process]); ok {
+		p = handle.Load()
+	}
+	if p == nil {
 		return nil
 	}
 	p.mu.Lock()
@@ -61,7 +66,9 @@ func (p *process) start(ctx context.Context, command execclient.Command, timeout
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.envFiles = p.workspace.envFilesIn(p.checked.String(), p.checked.Cwd())
-	if p.job, err = p.workspace.addJob(p.checked.String(), p.tty, p); err != nil {
+	p.handle = new(atomic.Pointer[process])
+	p.handle.Store(p)
+	if p.job, err = p.workspace.addJob(p.checked.String(), p.tty, p.handle); err != nil {
 		return nil, err
 	}
 	p.Process, err = p.lease.Start(ctx, command, func(stream execclient.Stream, chunk []byte) {
@@ -94,6 +101,10 @@ func (p *process) follow(timeout time.Duration) {
 		p.job.LoseOutput(reason)
 	}
 	p.job.Close(reason)
+	// A lost job would keep its dead sandbox in memory for a day. Only masking may still need it.
+	if p.job.State().Status() == jobs.Lost && p.lease.granted.Err() == nil && len(p.envFiles) == 0 {
+		p.handle.Store(nil)
+	}
 }
 
 // awaitExit lifts the timeout at the exit, since a server left in the background is meant to go on.

@@ -96,11 +96,12 @@ func (b *sandbox) release() {
 	b.mu.Lock()
 	b.users--
 	stale := b.stale
+	if !stale && b.Alive() { // the timer would keep a dead one in memory
+		b.idle.Reset(idleTimeout)
+	}
 	b.mu.Unlock()
 	if stale {
 		b.stopIfUnused()
-	} else {
-		b.idle.Reset(idleTimeout)
 	}
 }
 
