@@ -119,7 +119,7 @@ func (s *server) open(l *link) (*mcp.ClientSession, error) {
 	client := mcp.NewClient(&mcp.Implementation{Name: "codehands", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	transport := s.transport(l)
 	session, err := client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: firstProtocol})
-	if _, answered := errors.AsType[*jsonrpc.Error](err); answered || err != nil && s.config.URL != "" {
+	if _, answered := errors.AsType[*jsonrpc.Error](err); ctx.Err() == nil && (answered || err != nil && s.config.URL != "") {
 		return client.Connect(ctx, transport, nil)
 	}
 	return session, err

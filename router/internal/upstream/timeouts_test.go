@@ -76,7 +76,8 @@ func TestAStartAndACallEndAtTheirTimeLimits(t *testing.T) {
 			if _, finished, err := call.Wait(t.Context(), want.limit-time.Second); finished {
 				t.Fatalf("%s ended early: %v", kind, err)
 			}
-			if _, _, err := call.Wait(t.Context(), 2*time.Second); !fault.Is(err, Unavailable) || !strings.Contains(err.Error(), want.words) {
+			const goodbye = 5 * time.Second // the SDK may spend this on telling a mute server that it has given up
+			if _, _, err := call.Wait(t.Context(), 2*time.Second+goodbye); !fault.Is(err, Unavailable) || !strings.Contains(err.Error(), want.words) {
 				t.Errorf("%s: got %v", kind, err)
 			}
 		})
