@@ -32,7 +32,7 @@ func (s *scanner) commands(input string, closer byte) string {
 	piped, output := input, unknown
 	for s.rest != "" && s.trial.verdict == nil {
 		isText := s.dialect == PowerShell && s.skipAssignment()
-		if words := s.withoutKeywords(s.words(closer)); len(words) > 0 && !isText {
+		if words := s.withoutKeywords(s.words(closer)); len(words) > 0 && (!isText || strings.HasPrefix(words[0], downloaded)) {
 			output = s.command(words, piped)
 		}
 		piped = input
