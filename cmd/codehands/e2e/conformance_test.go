@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"bytes"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
+	"net/http"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -20,14 +18,7 @@ func conformanceSuite(t *testing.T) func(version, scenario string) *exec.Cmd {
 	site := harness.New(t)
 	site.Start()
 	// The suite cannot be given a token, so a proxy adds it and changes nothing else.
-	token := site.Token()
-	target, _ := url.Parse(site.URL(""))
-	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) {
-		request.SetURL(target)
-		request.Out.Host = request.In.Host
-		request.Out.Header.Set("Authorization", "Bearer "+token)
-	}})
-	t.Cleanup(proxy.Close)
+	proxy := proxyTo(t, site, http.Header{"Authorization": {"Bearer " + site.Token()}})
 	return func(version, scenario string) *exec.Cmd {
 		return harness.Node(t, "node_modules/.bin/conformance", "server", "--url", proxy.URL+"/mcp", "--spec-version", version, "--scenario", scenario)
 	}

@@ -6,8 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -35,10 +33,7 @@ func TestDoctorTriesEachHop(t *testing.T) {
 	site := harness.New(t)
 	doctorWant(t, site, 0, "ok config", "ok codex", "ok sandbox", "ok workspaces: 1", "warning server", "ok port", "warning clients")
 
-	local, _ := url.Parse(site.URL(""))
-	tunnel := httptest.NewServer(httputil.NewSingleHostReverseProxy(local))
-	defer tunnel.Close()
-	site.Configure(harness.Args{"publicUrl": tunnel.URL})
+	site.Configure(harness.Args{"publicUrl": proxyTo(t, site, nil).URL})
 	site.Start()
 	site.Stdio().Must("workspace_list", harness.Args{})
 	doctorWant(t, site, 0, "ok server", "accepts your token", "ok public URL", "over stdio was last heard from")
