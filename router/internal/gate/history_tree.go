@@ -32,12 +32,7 @@ func (w *Workspace) runForHistory(ctx context.Context, argv []string, stdin io.R
 	if stdin != nil {
 		return w.withSandbox(ctx, func(l *lease) error { return feed(ctx, l, l.ownCommand(w.Root(), argv...), stdin, stdout) })
 	}
-	l, err := w.confinedToRead(ctx)
-	if err != nil {
-		return err
-	}
-	defer l.release()
-	output, err := l.pipeOwn(ctx, l.ownCommand(w.Root(), argv...), stdout, nil)
+	output, err := w.pipeReading(ctx, func(l *lease) execclient.Command { return l.ownCommand(w.Root(), argv...) }, stdout, nil)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"codehands/execclient"
 	"codehands/policy"
 )
 
@@ -39,22 +40,21 @@ type Exit struct {
 // stdout is written, so that must not call the gate. An error from it ends the
 // program and is returned.
 func (w *Workspace) Inspect(ctx context.Context, inspection Inspection, stdout io.Writer) (Exit, error) {
-	l, err := w.confinedToRead(ctx)
-	if err != nil {
-		return Exit{}, err
-	}
-	defer l.release()
+	output, err := w.pipeReading(ctx, inspection.command, stdout, inspection.Stderr)
+	return Exit{output.ExitCode, string(output.Stderr)}, err
+}
+
+func (i Inspection) command(l *lease) execclient.Command {
 	program := "git"
-	if inspection.Program == Ripgrep {
+	if i.Program == Ripgrep {
 		program = l.Info.Ripgrep()
 	}
-	command := l.ownCommand(inspection.Dir.String(), append([]string{program}, inspection.Args...)...)
+	command := l.ownCommand(i.Dir.String(), append([]string{program}, i.Args...)...)
 	if l.sandbox != nil {
 		command.Env = nil // its resident shells have it already
 	}
-	command.Env = command.Env.With(policy.Env{"GIT_OPTIONAL_LOCKS": "0"}, inspection.Env)
-	output, err := l.pipeOwn(ctx, command, stdout, inspection.Stderr)
-	return Exit{output.ExitCode, string(output.Stderr)}, err
+	command.Env = command.Env.With(policy.Env{"GIT_OPTIONAL_LOCKS": "0"}, i.Env)
+	return command
 }
 
 // Record notes in the audit log what a tool did with inspections.

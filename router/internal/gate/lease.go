@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"io"
 	"sync"
 
 	"codehands/execclient"
@@ -111,33 +110,6 @@ func (l *lease) stale(ctx context.Context) bool {
 		l.sandbox.retire()
 	}
 	return l.outdated(ctx)
-}
-
-// ownCommand prepares one of CodeHands' own fixed commands. Its program never
-// comes from a folder that the model can write.
-func (l *lease) ownCommand(dir string, argv ...string) execclient.Command {
-	return execclient.Command{Argv: argv, Dir: dir, Env: withTrustedPath(l.env, l.login)}
-}
-
-func withTrustedPath(env policy.Env, login *machine.Login) policy.Env {
-	return env.With(policy.Env{"PATH": login.TrustedPath})
-}
-
-// pipeOwn runs one of CodeHands' own commands, from a resident shell where there is a sandbox.
-func (l *lease) pipeOwn(ctx context.Context, command execclient.Command, stdout, stderr io.Writer) (execclient.Output, error) {
-	if l.sandbox != nil {
-		return l.sandbox.shells.Pipe(ctx, command, stdout, stderr)
-	}
-	return l.PipeBoth(ctx, command, stdout, stderr)
-}
-
-// mustRun runs a command to its end, and fails if it does.
-func (l *lease) mustRun(ctx context.Context, command execclient.Command) error {
-	output, err := l.pipeOwn(ctx, command, nil, nil)
-	if err != nil {
-		return err
-	}
-	return output.Err()
 }
 
 // extend keeps the sandbox running past release, until the returned function is called.

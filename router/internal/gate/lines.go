@@ -2,11 +2,9 @@ package gate
 
 import (
 	"context"
-	"io"
 	"strconv"
 	"strings"
 
-	"codehands/execclient"
 	"codehands/policy"
 )
 
@@ -20,7 +18,7 @@ func (w *Workspace) LineSkipper(ctx context.Context, file *Reader) func(n int) (
 	return func(n int) (int64, error) {
 		// The shell opens the file, so that a failure to do so is the script's exit code.
 		const script = `exec < "$1" && head -n "$2" | wc -c`
-		output, err := w.runFixed(ctx, execclient.SystemCommand("sh", "-c", script, "sh", file.Path.String(), strconv.Itoa(n)))
+		output, err := w.runReading(ctx, "sh", "-c", script, "sh", file.Path.String(), strconv.Itoa(n))
 		if err == nil {
 			err = output.Err()
 		}
@@ -29,11 +27,4 @@ func (w *Workspace) LineSkipper(ctx context.Context, file *Reader) func(n int) (
 		}
 		return strconv.ParseInt(strings.TrimSpace(string(output.Stdout)), 10, 64)
 	}
-}
-
-// runFixed runs a command of ours that only reads, in the sandbox.
-func (w *Workspace) runFixed(ctx context.Context, command execclient.Command) (execclient.Output, error) {
-	return inSandbox(ctx, w, func(l *lease) (execclient.Output, error) {
-		return execclient.Collect(func(stdout io.Writer) (execclient.Output, error) { return l.pipeOwn(ctx, command, stdout, nil) })
-	})
 }

@@ -65,7 +65,7 @@ func (w *Workspace) addLostLinks(ctx context.Context, listings map[string][]Entr
 		return nil
 	}
 	find := slices.Concat([]string{"find"}, folders, []string{"-mindepth", "1", "-maxdepth", "1", "-type", "l", "-print0"})
-	output, err := w.runFixed(ctx, execclient.SystemCommand(find...)) // its exit code only says that a folder has gone
+	output, err := w.runReading(ctx, find...) // its exit code only says that a folder has gone
 	grown := map[string][]Entry{}
 	for link := range strings.SplitSeq(string(output.Stdout), "\x00") {
 		dir, name := path.Dir(link), path.Base(link)
