@@ -46,10 +46,14 @@ func (s *Shells) Pipe(ctx context.Context, command Command, stdout, stderr io.Wr
 	}
 	ctx, sink := newSink(ctx, stdout, stderr)
 	mark := rand.Text()
-	out, errs := newMarkedStream(Stdout, mark, sink), newMarkedStream(Stderr, mark, sink)
-	shell.direct(map[Stream]*markedStream{Stdout: out, Stderr: errs})
-	err = shell.Write(ctx, []byte(framedScript(command, mark)))
-	for _, stream := range []*markedStream{out, errs} {
+	errs := newMarkedStream(Stderr, mark, sink)
+	streams := map[Stream]*markedStream{Stderr: errs}
+	if stdout != nil {
+		streams[Stdout] = newMarkedStream(Stdout, mark, sink)
+	}
+	shell.direct(streams)
+	err = shell.Write(ctx, []byte(framedScript(command, mark, stdout != nil)))
+	for _, stream := range streams {
 		if err == nil {
 			err = shell.await(ctx, stream)
 		}
@@ -64,15 +68,18 @@ func (s *Shells) Pipe(ctx context.Context, command Command, stdout, stderr io.Wr
 	return sink.result(err)
 }
 
-// framedScript ends both streams with the mark, and stderr with the exit code.
-// dd gathers the output into blocks, as each write would cost a message.
-func framedScript(command Command, mark string) string {
+// framedScript ends each wanted stream with the mark, and stderr with the exit code.
+func framedScript(command Command, mark string, wantStdout bool) string {
 	var exports strings.Builder
 	for name, value := range command.Env {
 		exports.WriteString("export " + Quote(name+"="+value) + " && ")
 	}
-	return fmt.Sprintf("{ (cd %s && %sexec %s) </dev/null; printf %s%%03d $? >&2; printf %[4]s000; } | command -p dd ibs=64k obs=64k 2>/dev/null\n",
-		Quote(command.Dir), &exports, Quote(command.Argv...), mark)
+	run := fmt.Sprintf("(cd %s && %sexec %s) </dev/null; printf %s%%03d $? >&2", Quote(command.Dir), &exports, Quote(command.Argv...), mark)
+	if !wantStdout {
+		return "{ " + run + "; } >/dev/null\n"
+	}
+	// dd gathers the output into blocks, as each write would cost a message.
+	return "{ " + run + "; printf " + mark + "000; } | command -p dd ibs=64k obs=64k 2>/dev/null\n"
 }
 
 func (s *Shells) take(ctx context.Context) (*residentShell, error) {

@@ -25,8 +25,12 @@ func TestShellsRunCommandsAsTheServerWould(t *testing.T) {
 			t.Errorf("%s: exit %d, %d bytes and %q", script, got.ExitCode, stdout.Len(), got.Stderr)
 		}
 	}
-	if output := must(shells.Pipe(t.Context(), shell(`[ -z "$ONCE" ]`), nil, nil)); output.ExitCode != 0 || len(shells.idle) != 1 {
+	if output := must(shells.Pipe(t.Context(), shell(`echo unwanted; [ -z "$ONCE" ]`), nil, nil)); output.ExitCode != 0 || len(shells.idle) != 1 {
 		t.Errorf("a variable stayed behind, or the shell was not reused (%d idle)", len(shells.idle))
+	}
+	var stdout bytes.Buffer
+	if must(shells.Pipe(t.Context(), SystemCommand("echo", "wanted"), &stdout, nil)); stdout.String() != "wanted\n" {
+		t.Errorf("after output that nobody wanted: %q", &stdout)
 	}
 }
 

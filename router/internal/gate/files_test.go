@@ -56,6 +56,20 @@ func TestALinkSwappedInAfterTheCheckRedirectsNothing(t *testing.T) {
 	f.want("private/file", "outside")
 }
 
+func TestAMoveReplacesALinkAndLeavesItsTargetAlone(t *testing.T) {
+	f := newFixture(t)
+	f.owner("cd app; mkdir dir; echo kept > dir/kept; ln -s dir toFolder; ln -s dir/kept toFile; ln -s nowhere dangling")
+	w := f.workspace("app")
+	for _, link := range []string{"toFolder", "toFile", "dangling"} {
+		f.write("app/kept", "moved")
+		if _, _, err := w.Move(t.Context(), "kept", Destination{w, link, true}); err != nil {
+			t.Errorf("onto %s: %v", link, err)
+		}
+		f.want("app/"+link, "moved")
+		f.want("app/dir/kept", "kept\n")
+	}
+}
+
 func TestChangesToOneFileAreSerialisedAndNeverSeenHalfDone(t *testing.T) {
 	f := newFixture(t)
 	f.write("app/count", "0")

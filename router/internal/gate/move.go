@@ -50,12 +50,17 @@ func (w *Workspace) listsExactly(ctx context.Context, t target) bool {
 	return lists(entries, path.Base(t.String())) || err != nil || t.IsSymlink
 }
 
-// rename is a process, as exec-server has no call for it. A link in the way
-// goes first, or mv would move into the folder that it leads to.
+// rename is a process, as exec-server has no call for it. A link in the way is
+// replaced: left to itself, mv would move into the folder that the link leads to.
 func (l *lease) rename(ctx context.Context, from, to string) error {
-	command := execclient.SystemCommand("sh", "-c", `[ ! -L "$TO" ] || rm -f -- "$TO"; exec mv -f -- "$FROM" "$TO"`)
-	if l.Info.System == policy.Windows {
+	var command execclient.Command
+	switch l.Info.System {
+	case policy.Linux:
+		return l.mustRun(ctx, execclient.SystemCommand("mv", "-fT", "--", from, to))
+	case policy.Windows:
 		command = l.ownCommand(l.Info.CodexRoot, "powershell", "-NoProfile", "-Command", "Move-Item -Force -LiteralPath $env:FROM -Destination $env:TO")
+	default:
+		command = execclient.SystemCommand("sh", "-c", `[ ! -L "$TO" ] || rm -f -- "$TO"; exec mv -f -- "$FROM" "$TO"`)
 	}
 	command.Env = command.Env.With(policy.Env{"FROM": from, "TO": to})
 	return l.mustRun(ctx, command)
