@@ -108,7 +108,7 @@ func (w *Workspace) loadAt(ctx context.Context, paths []string, find func(contex
 }
 
 func (w *Workspace) readEditable(ctx context.Context, conn *execclient.Conn, path policy.Path) ([]byte, error) {
-	if w.knownSmall(path) {
+	if size, known := w.knownSize(path); known && size <= wholeReadBytes {
 		if content, err := conn.ReadFile(ctx, path.String()); err == nil && len(content) <= wholeReadBytes {
 			return content, nil
 		}

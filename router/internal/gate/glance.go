@@ -28,14 +28,12 @@ func (w *Workspace) Revision() (revision uint64, known bool) {
 	return 0, false
 }
 
-// knownSmall reports that path is a regular file that can be read whole.
-func (w *Workspace) knownSmall(path policy.Path) bool {
-	h := w.readyHistory()
-	if h == nil {
-		return false
+// knownSize returns the size of a regular file with no link on the way to it.
+func (w *Workspace) knownSize(path policy.Path) (size int64, known bool) {
+	if h := w.readyHistory(); h != nil {
+		return h.FileSize(path.Rel())
 	}
-	size, known := h.FileSize(path.Rel())
-	return known && size <= wholeReadBytes
+	return 0, false
 }
 
 // linkHint is the names that may be links, in a folder known to have no link on the way to it.

@@ -13,9 +13,9 @@ func TestTheCheckpointsKnowledgeEndsWithTheOwnersNextChange(t *testing.T) {
 	f := newFixture(t)
 	f.owner("mkdir app/dir app/swapped; echo small | tee app/log app/swapped/file; ln -s nowhere app/dir/old")
 	w := f.workspace("app")
-	must(must(w.history(f.Context())).BeginCommand(f.Context(), w.call.stepIn(w.readyHistory()), "true")).End() //nolint:errcheck // knownSmall tells
+	must(must(w.history(f.Context())).BeginCommand(f.Context(), w.call.stepIn(w.readyHistory()), "true")).End() //nolint:errcheck // knownSize tells
 	log := must(w.Resolve(f.Context(), "log"))
-	if !w.knownSmall(log) || !w.linksIn("swapped").known {
+	if _, known := w.knownSize(log); !known || !w.linksIn("swapped").known {
 		t.Fatal("the checkpoint is of no help")
 	}
 

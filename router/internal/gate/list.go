@@ -17,16 +17,9 @@ type Entry = execclient.Entry
 // List returns a folder's entries, sorted by name.
 func (w *Workspace) List(ctx context.Context, path string) (_ policy.Path, _ []Entry, err error) {
 	defer w.record("list", path, &err)
-	found, err := w.guess(ctx, path, policy.Read)
-	var links linkHint
-	if err == nil {
-		links = w.linksIn(found.Rel())
-	}
-	if !links.known {
-		if found, err = w.findFolder(ctx, path); err != nil {
-			return found.Path, nil, err
-		}
-		links = w.linksIn(found.Rel())
+	found, links, err := w.findListed(ctx, path)
+	if err != nil {
+		return found.Path, nil, err
 	}
 	entries, err := w.entries(ctx, found.String())
 	if err != nil || !links.mayBeLost(entries) {
@@ -35,6 +28,17 @@ func (w *Workspace) List(ctx context.Context, path string) (_ policy.Path, _ []E
 	listings := map[string][]Entry{found.String(): entries}
 	err = w.addLostLinks(ctx, listings, []string{found.String()})
 	return found.Path, listings[found.String()], err
+}
+
+// findListed is findFolder, spared for a folder that the checkpoint knows.
+func (w *Workspace) findListed(ctx context.Context, path string) (target, linkHint, error) {
+	if found, err := w.guess(ctx, path, policy.Read); err == nil {
+		if links := w.linksIn(found.Rel()); links.known {
+			return found, links, nil
+		}
+	}
+	found, err := w.findFolder(ctx, path)
+	return found, linkHint{}, err
 }
 
 func (w *Workspace) findFolder(ctx context.Context, path string) (target, error) {

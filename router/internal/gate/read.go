@@ -47,13 +47,25 @@ func (r *Reader) Close() { r.close() }
 // ModifiedAtMs may be the present instead.
 func (w *Workspace) Open(ctx context.Context, path string) (_ *Reader, err error) {
 	defer w.record("read", path, &err)
-	if found, err := w.guess(ctx, path, policy.Read); err == nil && w.knownSmall(found.Path) {
-		found.Metadata = Metadata{IsFile: true, ModifiedAtMs: time.Now().UnixMilli()}
-		if reader, err := w.openFound(ctx, found); err == nil {
-			return reader, nil
-		}
+	if reader := w.openKnown(ctx, path); reader != nil {
+		return reader, nil
 	}
 	return w.findAndOpen(ctx, path)
+}
+
+// openKnown spares the look-up of a file that the checkpoint knows. It leaves every failure to findAndOpen.
+func (w *Workspace) openKnown(ctx context.Context, path string) *Reader {
+	found, err := w.guess(ctx, path, policy.Read)
+	if err != nil {
+		return nil
+	}
+	size, known := w.knownSize(found.Path)
+	if !known {
+		return nil
+	}
+	found.Metadata = Metadata{IsFile: true, Size: size, ModifiedAtMs: time.Now().UnixMilli()}
+	reader, _ := w.openFound(ctx, found)
+	return reader
 }
 
 func (w *Workspace) findAndOpen(ctx context.Context, path string) (*Reader, error) {
@@ -86,18 +98,21 @@ func (w *Workspace) openFound(ctx context.Context, found target) (*Reader, error
 // openLarge opens in the sandbox, since opening follows links.
 func (w *Workspace) openLarge(ctx context.Context, found target, unlock func()) (*Reader, error) {
 	reader, err := inSandbox(ctx, w, func(l *lease) (*Reader, error) {
-		metadata, err := onShared(ctx, w, func(conn *execclient.Conn) (Metadata, error) {
-			return conn.Metadata(ctx, found.String()) // its size may have changed before the lock
+		var err error
+		found.Metadata, err = onShared(ctx, w, func(conn *execclient.Conn) (Metadata, error) {
+			return conn.Metadata(ctx, found.String()) // it may have changed before the lock
 		})
 		if err != nil {
 			return nil, err
+		} else if !found.IsFile {
+			return nil, notAFile(found)
 		}
 		handle, err := l.Open(ctx, found.String())
 		if err != nil {
 			return nil, err
 		}
 		release := l.extend()
-		return &Reader{ReaderAt: handleReader{ctx, handle}, Path: found.Path, Metadata: metadata, close: func() {
+		return &Reader{ReaderAt: handleReader{ctx, handle}, Path: found.Path, Metadata: found.Metadata, close: func() {
 			_ = handle.Close() // nothing was written
 			release()
 			unlock()
