@@ -22,7 +22,7 @@ func checkClients(dir state.Dir) (findings []Finding) {
 	if err := cmp.Or(noConnectors, noRecords); err != nil {
 		return []Finding{{"clients", Fault, err.Error()}}
 	}
-	listed := map[string]bool{"owner over cli": true} // `codehands history` and `undo` are no client
+	listed := map[string]bool{}
 	for _, connector := range connectors {
 		listed[inert.Exact(connector.Name)+" over http"] = true
 		who := inert.Exact(fmt.Sprintf("%s (%s)", connector.Name, connector.Origin))
@@ -33,7 +33,8 @@ func checkClients(dir state.Dir) (findings []Finding) {
 		}
 	}
 	for _, record := range slices.Backward(records) {
-		if who := inert.Exact(cmp.Or(record.Client, "a client")) + " over " + record.Transport; !listed[who] {
+		isMCP := record.Transport == "http" || record.Transport == "stdio" // not `codehands undo`, or a transfer URL
+		if who := inert.Exact(cmp.Or(record.Client, "a client")) + " over " + record.Transport; isMCP && !listed[who] {
 			listed[who] = true
 			findings = append(findings, Finding{"client", OK, who + " was last heard from " + when(record.Time)})
 		}

@@ -9,14 +9,15 @@ import (
 	"codehands/router/state"
 )
 
-func TestTheOwnersCommandLineIsNoClient(t *testing.T) {
+func TestTheOwnersCommandLineAndATransferAreNoClients(t *testing.T) {
 	dir := state.Dir(t.TempDir())
 	log, err := audit.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	undo := audit.Record{Time: time.Now(), Transport: "cli", Client: "owner", Tool: "history_undo", Success: true}
-	if err := errors.Join(log.Write(undo), log.Close()); err != nil {
+	download := audit.Record{Time: time.Now(), Transport: "transfer", Client: "ChatGPT", Tool: "fs_transfer", Success: true}
+	if err := errors.Join(log.Write(undo), log.Write(download), log.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if findings := checkClients(dir); len(findings) != 1 || findings[0].Status != Warning {
