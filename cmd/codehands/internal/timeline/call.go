@@ -28,6 +28,9 @@ func (t *Timeline) showCall(record audit.Record) {
 	explained := false
 	for i, action := range actions {
 		notes := t.outcome(action)
+		if action.Kind == "run-unsandboxed" { // too wide for its column
+			action.Kind, notes = "run", append([]string{t.out.Yellow("unsandboxed")}, notes...)
+		}
 		explained = explained || action.Outcome != "" || action.ExitCode != nil && *action.ExitCode != 0
 		if i == len(actions)-1 {
 			if !record.Success && !explained {

@@ -38,7 +38,7 @@ func TestRequestsSeparateWorkFromWaitingAndIdleTime(t *testing.T) {
 		edit,
 		call(16*time.Second, 2*time.Second, true),
 		call(15*time.Second, 5*time.Second, false,
-			audit.Action{Kind: "run", Subject: "go vet", ExitCode: new(0)}, audit.Action{Kind: "run", Subject: "go test", ExitCode: new(1)}),
+			audit.Action{Kind: "run-unsandboxed", Subject: "go vet", ExitCode: new(0)}, audit.Action{Kind: "run", Subject: "go test", ExitCode: new(1)}),
 		refused,
 	)
 	const want = `ChatGPT in app  Mon 1 Mar
@@ -48,7 +48,7 @@ func TestRequestsSeparateWorkFromWaitingAndIdleTime(t *testing.T) {
             read   a.go  and 2 more
   09:00:08  write  a.go  +3 -1  step 7
   09:00:16  wait   2.0 s
-  09:00:15  run    go vet  ok
+  09:00:15  run    go vet  unsandboxed  ok
             run    go test  exit 1  5.0 s
   4 calls, 1 failed · 5.0 s working · 15.0 s waiting for the AI
 
