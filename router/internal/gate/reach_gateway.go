@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"codehands/policy/fault"
@@ -22,9 +23,22 @@ func (g *Gate) mountServers() *upstream.Gateway {
 			g.mountedMasker.LearnVariables(server.Env)
 			g.mountedMasker.LearnVariables(server.Headers)
 			g.mountedMasker.LearnVariables(map[string]string{"url": server.URL})
+			g.learnArguments(server.Args)
 		}
 	}
 	return g.gateway
+}
+
+// learnArguments takes "--name=value" and "--name value" as variables, since a server that fails often prints them.
+func (g *Gate) learnArguments(args []string) {
+	flag := ""
+	for _, arg := range args {
+		name, value, joined := strings.Cut(arg, "=")
+		g.mountedMasker.LearnVariables(map[string]string{name: value, flag: arg})
+		if flag = ""; strings.HasPrefix(arg, "-") && !joined {
+			flag = arg
+		}
+	}
 }
 
 // maskMounted hides secrets in what a mounted server said. It runs with the
