@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -34,6 +35,9 @@ func Add(dir state.Dir, additions ...Addition) error {
 }
 
 func (f *file) add(a Addition) error {
+	if strings.Contains(a.Folder, "://") { // or its scheme would become an ssh host
+		return errors.New("that is a URL; name a folder on this machine, or one on another as host:path")
+	}
 	target, err := f.target(a.Folder)
 	if err != nil {
 		return err
@@ -55,8 +59,7 @@ func (f *file) add(a Addition) error {
 	if err := f.put(target, e); err != nil {
 		return err
 	}
-	_, err = f.reread()
-	return err
+	return f.reread()
 }
 
 // put writes a new entry, or e's settings into the one that already approves the folder.
@@ -97,7 +100,7 @@ func Remove(dir state.Dir, typed string) error {
 				return err
 			}
 		}
-		if _, err := f.reread(); err != nil {
+		if err := f.reread(); err != nil {
 			return err
 		}
 		if left, approved := f.claimOn(target); approved {

@@ -155,6 +155,7 @@ func TestAFaultNamesTheLineAndTheNextStep(t *testing.T) {
 		`"blockedCommands": ["re:("]`:                                                   `blockedCommands[0]: `,
 		`"env": {"A=B": ""}`:                                                            `cannot be set as a variable`,
 		`"workspaces": [{"path":"~/a", "name":"a "}]`:                                   `cannot be a name`,
+		`"tunnel": {"provider": "ngrok", "hostname": "https://a.example"}`:              `tunnel.hostname: must be a bare name`,
 		`"tunnel": "cloudflare"`:                                                        `did you mean "cloudflared"?`,
 		`"allowedHosts": ["*", "*:80", "::1", "*.a.example", "*a.example"]`:             `allowedHosts[4]: must be a bare host name`,
 		`"allowedHosts": ["a.example,b.example"]`:                                       `must be a bare host name`,

@@ -113,20 +113,23 @@ func edit(dir state.Dir, change func(*file) error) error {
 }
 
 func (f *file) save() error {
-	if _, err := f.reread(); err != nil {
+	if err := f.reread(); err != nil {
 		return err
 	}
 	return jsonc.WriteFile(f.path, f.document.Bytes())
 }
 
 // reread brings f's values in line with its edited document.
-func (f *file) reread() (reading, error) {
+func (f *file) reread() error {
 	edited, err := decode(f.path, f.document.Bytes())
-	if err != nil {
-		return reading{}, err
+	if err == nil {
+		*f = *edited
+		_, err = f.resolve(nil)
 	}
-	*f = *edited
-	return f.resolve(nil)
+	if err != nil { // its line is one of a text that the owner never sees
+		return fmt.Errorf("nothing was saved, as the result would be invalid: %w", err)
+	}
+	return nil
 }
 
 func lock(dir state.Dir) (unlock func(), err error) {

@@ -66,6 +66,8 @@ func TestARefusedEditChangesNothing(t *testing.T) {
 	a.wantError(Add(a.dir, Addition{Folder: "~/typo"}), "does not exist")
 	a.wantError(Add(a.dir, Addition{Folder: "box:"}), "is a home")
 	a.wantError(Add(a.dir, Addition{Folder: "-oProxyCommand=x:/a"}), "sshArgs")
+	a.wantError(Add(a.dir, Addition{Folder: "https://git.example/me/app"}), "is a URL")
+	a.wantError(Add(a.dir, Addition{Folder: "~/b", Name: "x/y"}), "nothing was saved")
 	a.wantError(Remove(a.dir, "~/b"), "is not a workspace")
 	a.wantError(Remove(a.dir, "a"), `approved by "~/code/*"`)
 	a.wantText(original)

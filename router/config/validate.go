@@ -35,6 +35,7 @@ func (f *file) globals() (*Config, error) {
 		f.faultAt(checkPort(f.Port, 0), "port"),
 		f.faultAt(unless(f.RateLimit >= 0, "must be the calls allowed a minute, or 0 for no limit"), "rateLimit"),
 		f.faultAt(f.Tunnel.check(), "tunnel", "provider"),
+		f.faultAt(unless(!strings.ContainsAny(f.Tunnel.Hostname, "/: "), `must be a bare name, such as "hands.example.com", with no https://`), "tunnel", "hostname"),
 		f.checkSettings(f.settings),
 	}
 	for i, command := range f.BlockedCommands {
