@@ -25,11 +25,11 @@ func removeCommand() *cobra.Command {
 			return nil
 		},
 		RunE: withState(func(cmd *cobra.Command, dir state.Dir, args []string) error {
+			out := term.New(cmd.OutOrStdout())
+			defer showLentFolders(cmd.Context(), out, dir)
 			if err := config.Remove(dir, args[0]); err != nil {
 				return err
 			}
-			out := term.New(cmd.OutOrStdout())
-			defer showLentFolders(cmd.Context(), out, dir)
 			return showWorkspaces(out, dir)
 		}),
 	}

@@ -108,7 +108,6 @@ func (w *Workspace) OfferDownload(ctx context.Context, file string) (_ Link, err
 
 func (w *Workspace) openDownload(ctx context.Context, file string) (_ *Reader, version string, err error) {
 	reader, err := w.findAndOpen(ctx, file) // which has the file's true time
-	w.record("read", file, &err)
 	if err != nil {
 		return nil, "", err
 	} else if reader.Size > transfer.MaxBytes {
@@ -137,7 +136,8 @@ func (w *Workspace) previewDownload(ctx context.Context, file string) (_ policy.
 }
 
 // send serves a file. It may hold secrets only in the version that the owner approved.
-func (w *Workspace) send(ctx context.Context, file, approved string, begin func(string, int64) io.Writer) error {
+func (w *Workspace) send(ctx context.Context, file, approved string, begin func(string, int64) io.Writer) (err error) {
+	defer w.record("read", file, &err)
 	reader, version, err := w.openDownload(ctx, file)
 	if err != nil {
 		return err
