@@ -103,7 +103,7 @@ func (b Book) Save(change Note) (Note, error) {
 	if at := indexOf(all, change.Name); at >= 0 {
 		note = all[at]
 		all = slices.Delete(all, at, at+1)
-	} else if change.Closed {
+	} else if change.Closed || change.Revision != 0 {
 		return Note{}, errMissing(change.Name)
 	}
 	onlyCloses := change.Closed && change.Revision == 0 && change.Goal == "" && change.Plan == nil && change.Progress == ""
@@ -165,5 +165,5 @@ func indexOf(all []Note, name string) int {
 }
 
 func errMissing(name string) error {
-	return fault.New(fault.NotFound, "this workspace has no note named %.100q; action \"list\" shows its notes", name)
+	return fault.New(fault.NotFound, "this workspace has no note named %.100q; action \"list\" shows its notes, and a write with no revision makes one", name)
 }

@@ -49,6 +49,7 @@ func TestLimits(t *testing.T) {
 		{Note{Name: "0", Revision: 1, Goal: strings.Repeat("g", maxNoteBytes+1)}, fault.TooLarge},
 		{Note{Name: "0", Revision: 1, Plan: make([]Step, maxSteps+1)}, fault.TooLarge},
 		{Note{Name: "new"}, fault.LimitReached},
+		{Note{Name: "new", Revision: 1}, fault.NotFound},
 		{Note{Name: "new", Closed: true}, fault.NotFound},
 	} {
 		if _, err := book.Save(c.change); !fault.Is(err, c.want) {
