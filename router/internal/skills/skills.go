@@ -101,7 +101,7 @@ func (s Skill) Read(file string) ([]byte, error) {
 func describe(text []byte) (name, description string) {
 	var front struct{ Name, Description string }
 	body := string(bytes.ReplaceAll(text[:min(len(text), maxFrontMatterBytes)], []byte("\r\n"), []byte("\n")))
-	if rest, fenced := strings.CutPrefix(body, "---\n"); fenced {
+	if rest, fenced := strings.CutPrefix(strings.TrimSpace(body), "---"); fenced {
 		var matter string
 		matter, body, _ = strings.Cut(rest, "\n---")
 		if yaml.Unmarshal([]byte(matter), &front) != nil { // most often a colon in an unquoted description

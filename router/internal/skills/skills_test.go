@@ -43,3 +43,15 @@ func TestANameCountsBeforeAFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestFrontMatterAsPeopleTypeIt(t *testing.T) {
+	for text, want := range map[string]string{
+		"--- \nname: a\ndescription: b\n--- \nbody": "a: b",
+		"\n---\nname: a\ndescription: b\n---\nbody": "a: b",
+		"---\n---\n# Title":                         ": Title",
+	} {
+		if name, description := describe([]byte(text)); name+": "+description != want {
+			t.Errorf("%q gave %q and %q", text, name, description)
+		}
+	}
+}
