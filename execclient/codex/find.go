@@ -75,11 +75,6 @@ func (r release) configured(name string) (Install, error) {
 		return Install{}, fmt.Errorf("codexBinary cannot be run (%w); correct it in the config, or remove it to use the managed Codex", err)
 	}
 	install, version := r.behind(program)
-	if version == "" {
-		install = Install{Root: filepath.Dir(program)}
-		install.Ripgrep, _ = resolveProgram("rg")
-		install.Bwrap, _ = resolveProgram("bwrap")
-	}
 	if version == "" || filepath.Dir(program) == filepath.Dir(install.Binary) {
 		install.Binary = program
 	}
