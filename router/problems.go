@@ -3,23 +3,18 @@ package router
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"codehands/router/config"
 	"codehands/router/control"
+	"codehands/router/internal/tools"
 )
 
 // problems are what the owner should put right, each with its remedy.
 func (c *Core) problems() []string {
-	problems := c.config.Warnings()
+	problems := append(c.config.Warnings(), UnknownTools(c.config.Current())...)
 	if err := c.config.Fault(); err != nil {
 		problems = append(problems, err.Error()+" (the last good config stays in use)")
-	}
-	for _, name := range c.config.Current().DisabledTools {
-		if _, known := c.changing[name]; !known {
-			problems = append(problems, fmt.Sprintf("disabledTools has %q, which is no tool; %s", name, config.Suggest(name, slices.Sorted(maps.Keys(c.changing)))))
-		}
 	}
 	if err := c.gate.Health(); err != nil {
 		problems = append(problems, err.Error())
@@ -35,6 +30,20 @@ func (c *Core) problems() []string {
 		}
 	}
 	return problems
+}
+
+// UnknownTools warns of each name in disabledTools that turns nothing off.
+func UnknownTools(settings *config.Config) (warnings []string) {
+	var names []string
+	for _, tool := range tools.All().Tools() {
+		names = append(names, tool.Name)
+	}
+	for _, name := range settings.DisabledTools {
+		if !slices.Contains(names, name) {
+			warnings = append(warnings, fmt.Sprintf("disabledTools has %q, which is no tool; %s", name, config.Suggest(name, names)))
+		}
+	}
+	return warnings
 }
 
 // prepare finds Codex and tests the sandbox. Nothing waits for it.

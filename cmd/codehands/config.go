@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"codehands/cmd/codehands/internal/term"
+	"codehands/router"
 	"codehands/router/config"
 	"codehands/router/inert"
 	"codehands/router/state"
@@ -88,7 +89,7 @@ func showWorkspaces(out *term.Output, dir state.Dir) error {
 		out.Printf("Workspaces in %s:", config.Path(dir))
 		out.Table(rows)
 	}
-	printProblems(out, store.Warnings()...)
+	printProblems(out, append(store.Warnings(), router.UnknownTools(store.Current())...)...)
 	return nil
 }
 

@@ -68,6 +68,16 @@ func TestDoctorNamesFaults(t *testing.T) {
 	doctorWant(t, site, 1, "fault codex: codexBinary", "fault port", "fault codex on down", "ok sandbox on up", "warning workspaces on up")
 }
 
+func TestAMisspeltDisabledToolIsPointedOut(t *testing.T) {
+	t.Parallel()
+	site := harness.New(t)
+	site.Configure(harness.Args{"disabledTools": []string{"proces_run"}})
+	setupWant(t, site.Run("config", "--show"), 0, `"proces_run", which is no tool`, "process_run")
+	doctorWant(t, site, 0, `warning config: disabledTools has "proces_run"`)
+	site.Start()
+	setupWant(t, site.Run("status"), 0, `"proces_run", which is no tool`)
+}
+
 func TestACutOffConfigStopsEverythingAndIsKept(t *testing.T) {
 	t.Parallel()
 	site := harness.New(t)

@@ -36,7 +36,7 @@ func (w *Workspace) startRelay(ctx context.Context, l *lease) (*inside.Link, err
 	ctx, cancel := context.WithTimeout(ctx, relayTimeout)
 	defer cancel()
 	if l.login.Helper == "" || w.needsLeave(l) && w.plantedPaths(ctx, l)(l.login.Helper) {
-		return nil, fault.New(fault.Unsupported, "relaying ports needs codehands on the PATH of that machine, outside any workspace; ask the owner to install it there")
+		return nil, fault.New(fault.Unsupported, "relaying ports needs codehands on the PATH of that machine, outside any workspace; ask the owner to install it there and restart CodeHands")
 	}
 	command := l.ownCommand("/", l.login.Helper, inside.Command, inside.RelayCommand)
 	command.Stdin = true

@@ -70,6 +70,9 @@ func checkConfig(dir state.Dir, settings *config.Config) []Finding {
 	if info, err := os.Stat(string(dir)); err == nil && runtime.GOOS != "windows" && info.Mode().Perm()&^state.DirMode != 0 {
 		findings = append(findings, Finding{"config", Warning, fmt.Sprintf("other users can look into %s; run `chmod 700` on it", dir)})
 	}
+	for _, warning := range router.UnknownTools(settings) {
+		findings = append(findings, Finding{"config", Warning, warning})
+	}
 	for _, workspace := range settings.Workspaces {
 		if !workspace.Sandbox.Enabled {
 			findings = append(findings, Finding{"config", Warning, "commands in " + workspace.Name + " run with all your rights, since sandbox.enabled is false"})

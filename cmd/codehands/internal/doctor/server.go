@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"codehands/router"
 	"codehands/router/auth"
 	"codehands/router/config"
 	"codehands/router/control"
@@ -38,10 +39,11 @@ func checkServer(ctx context.Context, dir state.Dir, store *config.Store) []Find
 	}
 
 	findings := []Finding{{"server", OK, fmt.Sprintf("running as process %d since %s", status.PID, when(status.Started))}}
+	toldElsewhere := append(store.Warnings(), router.UnknownTools(settings)...)
 	for _, problem := range status.Problems {
 		if status.Tunnel != "" && strings.HasPrefix(problem, status.Tunnel+":") {
 			findings = append(findings, Finding{"tunnel", Fault, problem})
-		} else if !slices.Contains(store.Warnings(), problem) {
+		} else if !slices.Contains(toldElsewhere, problem) {
 			findings = append(findings, Finding{"server", Warning, problem})
 		}
 	}
