@@ -38,7 +38,8 @@ func drawFile(t *rapid.T) storedFile {
 		word, ending := rapid.SampledFrom(words).Draw(t, "word"), rapid.SampledFrom([]string{lf, crlf}).Draw(t, "ending")
 		file.lines = append(file.lines, fmt.Sprintf("%s<%d>%s", word, i, ending))
 	}
-	if last := len(file.lines) - 1; rapid.Bool().Draw(t, "unterminated") {
+	// With no LF left in the file, a CR would be a line ending.
+	if last := len(file.lines) - 1; rapid.Bool().Draw(t, "unterminated") && (last > 0 || !strings.Contains(file.lines[0], "a\rb")) {
 		file.lines[last] = withoutEnding(file.lines[last])
 	}
 	return file
