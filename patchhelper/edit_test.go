@@ -35,6 +35,9 @@ func TestEdits(t *testing.T) {
 		{"a line grows", "\tf(a,  b\n", "f(a, b", "f(a, b c)", "\tf(a,  b c)\n", true},
 		{"a no-break space", "8.00\u202fAM ok\n", "8.00 AM ok", "8.00 AM done", "8.00\u202fAM done\n", true},
 		{"lines that end with CR", "a\rb\rc", "a\nb\r", "a\nx\r", "a\rx\rc", false},
+		{"a final newline that the file lacks", "a\r\nb", "b\n", "c\nd\n", "a\r\nc\r\nd", true},
+		{"deleting such a last line", "a\nb", "b\n", "", "a", true},
+		{"a loose match above such a line", "\ta\nb", "  a\n", "  c\n", "\tc\nb", true},
 		{"half a line ending", "a\r\nb\r\n", "a\r", "c\r", "c\r\nb\r\n", false},
 	} {
 		got, notes, err := ApplyEdits(c.text, []Edit{{OldText: c.old, NewText: c.new}})

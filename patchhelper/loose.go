@@ -1,6 +1,7 @@
 package patchhelper
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,8 +15,12 @@ import (
 const maxLooseCandidates = 1000
 
 // applyLoosely applies an edit whose oldText differs from the file only in the
-// whitespace within its lines.
+// whitespace within its lines, or by a final newline that the file lacks.
 func (e Edit) applyLoosely(text string) (edited, note string, err error) {
+	if text != "" && strings.HasSuffix(e.OldText, lf) && !strings.ContainsAny(text[len(text)-1:], crlf) {
+		edited, note, err = e.applyLoosely(text + cmp.Or(endingNear(text, len(text)), lf))
+		return withoutEnding(edited), note, err
+	}
 	squeezed, pattern := squeeze(text), squeeze(e.OldText)
 	old := strings.Split(e.OldText, lf)
 	starts := e.looseMatches(squeezed, pattern)
