@@ -18,6 +18,7 @@ type cleaner struct {
 	lineStart int64
 	returned  bool // the cursor went back to the line's start: more text replaces the line
 	notUTF8   bool
+	utf16     bool // a byte order mark was printed
 }
 
 func (c *cleaner) write(chunk []byte) {
@@ -79,13 +80,17 @@ func (c *cleaner) control(text []byte) int {
 }
 
 func (c *cleaner) print(text []byte) {
+	if !utf8.Valid(text) {
+		c.utf16 = c.utf16 || bytes.IndexByte(text, 0xFF) >= 0
+		text, c.notUTF8 = bytes.ToValidUTF8(text, []byte("\uFFFD")), true
+	}
+	if c.utf16 { // with a NUL beside each letter, no secret would be recognised
+		text = bytes.ReplaceAll(text, []byte{0}, nil)
+	}
 	if len(text) == 0 {
 		return
 	}
-	if !utf8.Valid(text) {
-		text, c.notUTF8 = bytes.ToValidUTF8(text, []byte("\uFFFD")), true
-	}
-	if c.returned && text[0] != '\n' {
+	if c.returned && text[0] != '\n' && text[0] != 0 {
 		c.rewind(c.lineStart)
 		if c.size() > c.lineStart { // a reader has seen the old frame
 			c.buffer = append(c.buffer, '\n')
