@@ -17,7 +17,7 @@ type Job struct {
 	*jobs.Job
 	call      *Call
 	workspace *Workspace
-	process   *process // nil for a download, most lost jobs, and once the router has restarted
+	process   *process // nil for a download, a lost job, and once the router has restarted
 
 	action, subject string // for the audit log
 	tracked         *trackedCommand
@@ -37,9 +37,9 @@ func (c *Call) Job(ctx context.Context, id string) (*Job, error) {
 	if err == nil {
 		job.workspace, err = c.enter(ctx, site)
 	}
-	if err != nil && job.process != nil {
+	if origin, ok := found.Origin.(*Workspace); ok && err != nil {
 		// The workspace is gone or out of reach, but its secrets are still known.
-		job.workspace, err = job.process.workspace, nil
+		job.workspace, err = origin, nil
 	}
 	return job, err
 }
@@ -48,13 +48,7 @@ func (c *Call) Job(ctx context.Context, id string) (*Job, error) {
 func (j *Job) Cwd() string { return j.process.checked.Cwd() }
 
 // Output returns the job's output, masked with the secrets of this moment.
-func (j *Job) Output() jobs.Reader {
-	var named []string
-	if j.process != nil {
-		named = j.process.envFiles
-	}
-	return j.Reader(j.workspace.maskerWith(named))
-}
+func (j *Job) Output() jobs.Reader { return j.Reader(j.workspace.maskerWith(j.EnvFiles)) }
 
 // track checkpoints the workspace before the job gets something new to do.
 func (j *Job) track(ctx context.Context) (err error) {
@@ -119,7 +113,7 @@ func (j *Job) Terminate(ctx context.Context) (wasRunning bool, err error) {
 		return false, err
 	}
 	wasRunning = !j.State().Closed()
-	if cancel, isDownload := j.Control.(context.CancelFunc); isDownload {
+	if cancel, isDownload := j.Control().(context.CancelFunc); isDownload {
 		cancel()
 	} else if j.process != nil && j.process.lease.Alive() {
 		if err := j.process.Terminate(ctx); err != nil && j.process.lease.Alive() {

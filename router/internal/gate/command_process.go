@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"codehands/execclient"
@@ -22,11 +21,9 @@ const (
 type process struct {
 	*execclient.Process
 	job       *jobs.Job
-	handle    *atomic.Pointer[process] // the job's way to it
 	lease     *lease
 	workspace *Workspace // as it was then
 	checked   guard.Checked
-	envFiles  []string // that the command names
 	tty       bool
 	framed    bool // it runs under the helper that can close its input
 
@@ -42,11 +39,8 @@ type process struct {
 
 // processOf returns nil for a job with no process in this router.
 func processOf(job *jobs.Job) *process {
-	var p *process
-	if handle, ok := job.Control.(*atomic.Pointer[process]); ok {
-		p = handle.Load()
-	}
-	if p == nil {
+	p, ok := job.Control().(*process)
+	if !ok {
 		return nil
 	}
 	p.mu.Lock()
@@ -57,18 +51,16 @@ func processOf(job *jobs.Job) *process {
 	return p
 }
 
-func (w *Workspace) addJob(command string, tty bool, control any) (*jobs.Job, error) {
-	shown := w.Masker().MaskArguments(command)
-	return w.call.gate.commands.table.Add(jobs.Spec{Command: patchhelper.Clip(shown, 0, longestJobCommand), Workspace: Address(w.settings), TTY: tty}, control)
+func (w *Workspace) addJob(command string, tty bool, control any, envFiles ...string) (*jobs.Job, error) {
+	shown := patchhelper.Clip(w.Masker().MaskArguments(command), 0, longestJobCommand)
+	return w.call.gate.commands.table.Add(jobs.Spec{Command: shown, Workspace: Address(w.settings), TTY: tty, EnvFiles: envFiles}, w, control)
 }
 
 func (p *process) start(ctx context.Context, command execclient.Command, timeout time.Duration) (_ *jobs.Job, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.envFiles = p.workspace.envFilesIn(p.checked.String(), p.checked.Cwd())
-	p.handle = new(atomic.Pointer[process])
-	p.handle.Store(p)
-	if p.job, err = p.workspace.addJob(p.checked.String(), p.tty, p.handle); err != nil {
+	envFiles := p.workspace.envFilesIn(p.checked.String(), p.checked.Cwd())
+	if p.job, err = p.workspace.addJob(p.checked.String(), p.tty, p, envFiles...); err != nil {
 		return nil, err
 	}
 	p.Process, err = p.lease.Start(ctx, command, func(stream execclient.Stream, chunk []byte) {
@@ -101,10 +93,6 @@ func (p *process) follow(timeout time.Duration) {
 		p.job.LoseOutput(reason)
 	}
 	p.job.Close(reason)
-	// A lost job would keep its dead sandbox in memory for a day. Only masking may still need it.
-	if p.job.State().Status() == jobs.Lost && p.lease.granted.Err() == nil && len(p.envFiles) == 0 {
-		p.handle.Store(nil)
-	}
 }
 
 // awaitExit lifts the timeout at the exit, since a server left in the background is meant to go on.

@@ -31,6 +31,8 @@ type Spec struct {
 	Command   string `json:"command"` // masked, since it is stored and listed
 	Workspace string `json:"workspace"`
 	TTY       bool   `json:"tty"`
+	// EnvFiles are those that the command names. Its output is masked with them, after a restart too.
+	EnvFiles []string `json:"envFiles,omitempty"`
 }
 
 // Job is one command and its output. It is safe for concurrent use.
@@ -38,15 +40,15 @@ type Job struct {
 	Spec
 	ID        string
 	StartedAt time.Time
-	// Control is the starter's own handle on the process. It is nil once the
-	// router has restarted.
-	Control any
+	// Origin is the starter's own note of where the job began. It is nil once the router has restarted.
+	Origin any
 
 	table  *Table
 	saving sync.Mutex // taken before mu
 
 	mu      sync.Mutex
 	state   State
+	control any
 	tapes   [2]cleaner
 	order   order
 	latest  Stream
@@ -61,6 +63,14 @@ func (j *Job) State() State {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.state
+}
+
+// Control returns the starter's own handle on the process, or nil if the job
+// was lost or the router has restarted.
+func (j *Job) Control() any {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.control
 }
 
 // Write adds output.
@@ -158,6 +168,13 @@ func (j *Job) LoseOutput(reason string) {
 func (j *Job) Close(reason string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if !j.state.Ended() {
+		j.control = nil // it would keep a dead sandbox in memory for a day
+	}
+	j.close(reason)
+}
+
+func (j *Job) close(reason string) {
 	if j.state.Closed() {
 		return
 	}

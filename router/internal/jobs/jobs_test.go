@@ -61,7 +61,7 @@ func openTable(t *testing.T, dir string, limits limits) *Table {
 
 func begin(t rapid.TB, table *Table) Reader {
 	t.Helper()
-	job, err := table.Add(Spec{Command: "demo"}, nil)
+	job, err := table.Add(Spec{Command: "demo"}, nil, "control")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -117,6 +117,8 @@ func TestCleaning(t *testing.T) {
 		"a\n\b\bb":                             "a\nb",
 		"\x1b]never ends":                      "]never ends",
 		"\xca\xfd\xbe\xdd ok":                  "\uFFFD ok",
+		"\xfe\xff\x00a\x00\r\x00\n\x00b":       "\uFFFDa\nb",
+		"Icon\r\x00next\x00":                   "Icon\x00next\x00",
 		"cut \xe8\xaa":                         "cut \uFFFD",
 		"tab\tand\x00nul and Ð\u009b stay put": "tab\tand\x00nul and Ð\u009b stay put",
 	} {
@@ -416,12 +418,22 @@ func TestOldJobsMakeRoom(t *testing.T) {
 	}
 }
 
+func TestOnlyALostJobGivesUpItsControl(t *testing.T) {
+	table := openTable(t, t.TempDir(), smallLimits())
+	exited, lost, running := begin(t, table).exit(), begin(t, table), begin(t, table)
+	lost.Close("its executor stopped")
+	table.Close()
+	if exited.Control() == nil || lost.Control() != nil || running.Control() == nil {
+		t.Errorf("exited: %v, lost: %v, still to be ended: %v", exited.Control(), lost.Control(), running.Control())
+	}
+}
+
 func TestTooManyRunning(t *testing.T) {
 	table := openTable(t, t.TempDir(), smallLimits())
 	for range smallLimits().open {
 		begin(t, table)
 	}
-	if _, err := table.Add(Spec{}, nil); !fault.Is(err, fault.LimitReached) {
+	if _, err := table.Add(Spec{}, nil, nil); !fault.Is(err, fault.LimitReached) {
 		t.Errorf("got %v", err)
 	}
 	table.List()[0].Close("gone")

@@ -81,14 +81,14 @@ func (t *Table) restoreAll() {
 }
 
 // Add begins a job. The caller must Close it, and Keep or Release it.
-func (t *Table) Add(spec Spec, control any) (*Job, error) {
+func (t *Table) Add(spec Spec, origin, control any) (*Job, error) {
 	if int(t.open.Add(1)) > t.limits.open {
 		t.open.Add(-1)
 		return nil, fault.New(fault.LimitReached,
 			"%d processes are already running; find them with process_list and end some with process_terminate", t.limits.open)
 	}
 	job := t.newJob("p-"+strings.ToLower(rand.Text()[:10]), spec, time.Now())
-	job.Control = control
+	job.Origin, job.control = origin, control
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.jobs[job.ID] = job
@@ -189,10 +189,13 @@ func (t *Table) sweepIn(delay time.Duration) {
 	t.expiry.Reset(delay)
 }
 
-// Close marks running jobs as lost and finishes writing.
+// Close marks running jobs as lost and finishes writing. They keep their
+// Control, since their processes have yet to be ended.
 func (t *Table) Close() {
 	for _, job := range t.List() {
-		job.Close(routerStopped)
+		job.mu.Lock()
+		job.close(routerStopped)
+		job.mu.Unlock()
 	}
 	t.background.Wait()
 	t.mu.Lock()
