@@ -31,7 +31,7 @@ func gitInspection(dir policy.Path, filters []string, args ...string) gate.Inspe
 	}, args...)}
 }
 
-// git runs git in a query's folder, or beside its file.
+// git runs git in a query's folder, or else in the nearest one above its path.
 type git struct {
 	Query
 	dir      policy.Path
@@ -42,12 +42,12 @@ type git struct {
 
 func newGit(ctx context.Context, q Query) (*git, error) {
 	g := &git{Query: q, dir: q.Path, pathspec: "."}
-	if !q.Metadata.IsDirectory {
+	for found := q.Metadata; !found.IsDirectory && g.dir.Rel() != "."; {
 		var err error
-		if g.dir, err = q.Workspace.Resolve(ctx, q.Workspace.System().Parent(q.Path.String())); err != nil {
+		if g.dir, found, err = q.Workspace.Stat(ctx, q.Workspace.System().Parent(g.dir.String())); err != nil && !fault.Is(err, fault.NotFound) {
 			return nil, err
 		}
-		g.pathspec = ":(literal)" + path.Base(q.Path.Rel())
+		g.pathspec = ":(literal)" + strings.TrimPrefix(q.Path.Rel(), g.dir.Rel()+"/")
 	}
 	// In a sandbox a filter can do no more than any command, and asking costs a process.
 	if sandboxed, err := q.Workspace.Sandboxed(ctx); err != nil || sandboxed {

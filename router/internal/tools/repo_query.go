@@ -1,8 +1,10 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 
+	"codehands/policy/fault"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/repo"
 	"codehands/router/internal/toolkit"
@@ -54,26 +56,26 @@ func repoQuery() *toolkit.Tool {
 		if err != nil {
 			return repoQueryOutput{}, err
 		}
-		query, err := repo.NewQuery(ctx, workspace, in.Path, call.Claim)
-		if err != nil {
-			workspace.Record(in.Mode, in.subject(), err)
-			return repoQueryOutput{}, err
-		}
+		query, badPath := repo.NewQuery(ctx, workspace, in.Path, call.Claim)
 		query.Offset, query.Limit, query.IncludeIgnored = in.Offset, min(in.MaxResults, repo.MaxPage), in.IncludeIgnored
 		query.Cache = cache
 		out := repoQueryOutput{Path: query.Path.String(), RelativePath: query.Path.Rel()}
 		var page repo.Page
-		switch in.Mode {
-		case "overview":
+		switch {
+		case in.Mode == "changes" && (badPath == nil || fault.Is(badPath, fault.NotFound)): // it may have been deleted
+			if out.Changes, out.Status, page, err = query.Changes(ctx, in.DiffRequest); page.Total == 0 {
+				err = cmp.Or(badPath, err)
+			}
+		case badPath != nil:
+			err = badPath
+		case in.Mode == "overview":
 			out.Overview, page, err = query.Overview(ctx)
-		case "tree":
+		case in.Mode == "tree":
 			out.Entries, page, err = query.Tree(ctx, in.MaxDepth)
-		case "search":
+		case in.Mode == "search":
 			out.Matches, page, err = query.Search(ctx, in.Search)
 			out.IncludesUntracked = true
-		case "changes":
-			out.Changes, out.Status, page, err = query.Changes(ctx, in.DiffRequest)
-		case "scan":
+		case in.Mode == "scan":
 			out.Findings, page, err = query.Scan(ctx, call.Config().EncryptedFileMarkers)
 		}
 		if workspace.Record(in.Mode, in.subject(), err); err != nil {
