@@ -29,7 +29,7 @@ func (in transferInput) Approvals(ctx context.Context, call *toolkit.Call) []app
 	if in.Direction != "download" {
 		return nil
 	}
-	workspace, err := call.Workspace(ctx, in.Path)
+	workspace, err := fileWorkspace(ctx, call, in.Path)
 	if err != nil {
 		return nil
 	}
@@ -43,7 +43,7 @@ func fsTransfer() *toolkit.Tool {
 		Description: "Gives a one-use, 5-minute URL to download or upload a file of up to 1 GB.",
 		OpenWorld:   true,
 	}, func(ctx context.Context, call *toolkit.Call, in transferInput) (transferOutput, error) {
-		workspace, err := call.Workspace(ctx, in.Path)
+		workspace, err := fileWorkspace(ctx, call, in.Path)
 		if err != nil {
 			return transferOutput{}, err
 		}

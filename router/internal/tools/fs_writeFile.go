@@ -40,12 +40,9 @@ func fsWriteFile() *toolkit.Tool {
 }
 
 func writeFile(ctx context.Context, call *toolkit.Call, in writeFileInput) (out writeFileOutput, err error) {
-	workspace, err := call.Workspace(ctx, in.Path)
+	workspace, err := fileWorkspace(ctx, call, in.Path)
 	if err != nil {
 		return out, err
-	}
-	if namesAFolder(workspace, in.Path) {
-		return out, fault.New(fault.NotAFile, "%s names a folder; add a file's name, or use fs_createDirectory", in.Path)
 	}
 	err = workspace.Change(ctx, []string{in.Path}, func(files []*gate.File) error {
 		file := files[0]

@@ -54,7 +54,7 @@ func (in httpInput) request() gate.HTTPRequest {
 }
 
 func (in httpInput) Approvals(ctx context.Context, call *toolkit.Call) []approval.Request {
-	workspace, err := call.Workspace(ctx, in.SaveAs)
+	workspace, err := fileWorkspace(ctx, call, in.SaveAs)
 	if err != nil {
 		return nil
 	}
@@ -70,7 +70,7 @@ func httpRequest() *toolkit.Tool {
 	}, func(ctx context.Context, call *toolkit.Call, in httpInput) (httpOutput, error) {
 		request := in.request()
 		out := httpOutput{Method: request.Method}
-		workspace, err := call.Workspace(ctx, in.SaveAs)
+		workspace, err := fileWorkspace(ctx, call, in.SaveAs)
 		if err != nil {
 			return out, err
 		}

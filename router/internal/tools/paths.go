@@ -12,6 +12,7 @@ import (
 	"codehands/policy/fault"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/repo"
+	"codehands/router/internal/toolkit"
 )
 
 // withNamesakes adds to a missing file's error where files of that name are,
@@ -48,6 +49,15 @@ func absolute(ctx context.Context, workspace *gate.Workspace, path string) strin
 // namesAFolder reports whether a path ends in a separator, which the gate drops.
 func namesAFolder(workspace *gate.Workspace, path string) bool {
 	return strings.HasSuffix(path, "/") || workspace.System() == policy.Windows && strings.HasSuffix(path, `\`)
+}
+
+// fileWorkspace chooses the workspace for a path that must name a file.
+func fileWorkspace(ctx context.Context, call *toolkit.Call, path string) (*gate.Workspace, error) {
+	workspace, err := call.Workspace(ctx, path)
+	if err == nil && namesAFolder(workspace, path) {
+		return nil, fault.New(fault.NotAFile, "%s names a folder; add a file's name", path)
+	}
+	return workspace, err
 }
 
 func leavesByFullPath(ctx context.Context, workspace *gate.Workspace, path string) bool {
