@@ -62,3 +62,13 @@ func TestAJobsOutputStaysMaskedAfterARestart(t *testing.T) {
 		}
 	}
 }
+
+func TestAPatchWithACwdExpandsTheHome(t *testing.T) {
+	site, client := editingSite(t)
+	site.Write("sub/keep", "")
+	patch := editingPatch("*** Add File: ~/project/a.txt\n+a\n*** Add File: ~$b.txt\n+b\n")
+	patch["cwd"] = "sub"
+	if result := client.Must("fs_applyPatch", patch); !site.Exists("a.txt") || !site.Exists("sub/~$b.txt") {
+		t.Error(result.Text)
+	}
+}

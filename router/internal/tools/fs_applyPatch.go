@@ -130,7 +130,9 @@ func (p *patcher) locate(ctx context.Context, call *toolkit.Call, parts []patchh
 	}
 	cwd, _, err := p.workspace.Stat(ctx, p.Cwd)
 	for i, path := range paths {
-		paths[i] = p.workspace.System().Join(cwd.String(), path)
+		if !isFullPath(p.workspace, path) {
+			paths[i] = p.workspace.System().Join(cwd.String(), path)
+		}
 	}
 	return paths, err
 }

@@ -60,8 +60,13 @@ func fileWorkspace(ctx context.Context, call *toolkit.Call, path string) (*gate.
 	return workspace, err
 }
 
+// isFullPath reports whether a path is absolute or starts at the home.
+func isFullPath(workspace *gate.Workspace, path string) bool {
+	return workspace.System().IsAbs(path) || workspace.System().ExpandHome(path, "") != path
+}
+
 func leavesByFullPath(ctx context.Context, workspace *gate.Workspace, path string) bool {
-	if !workspace.System().IsAbs(path) && !strings.HasPrefix(path, "~") {
+	if !isFullPath(workspace, path) {
 		return false
 	}
 	_, err := workspace.Resolve(ctx, path)
