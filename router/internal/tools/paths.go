@@ -12,6 +12,7 @@ import (
 	"codehands/policy/fault"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/repo"
+	"codehands/router/internal/toolkit"
 )
 
 // withNamesakes adds to a missing file's error where files of that name are,
@@ -50,8 +51,22 @@ func namesAFolder(workspace *gate.Workspace, path string) bool {
 	return strings.HasSuffix(path, "/") || workspace.System() == policy.Windows && strings.HasSuffix(path, `\`)
 }
 
+// fileWorkspace chooses the workspace for a path that must name a file.
+func fileWorkspace(ctx context.Context, call *toolkit.Call, path string) (*gate.Workspace, error) {
+	workspace, err := call.Workspace(ctx, path)
+	if err == nil && namesAFolder(workspace, path) {
+		return nil, fault.New(fault.NotAFile, "%s names a folder; add a file's name", path)
+	}
+	return workspace, err
+}
+
+// isFullPath reports whether a path is absolute or starts at the home.
+func isFullPath(workspace *gate.Workspace, path string) bool {
+	return workspace.System().IsAbs(path) || workspace.System().ExpandHome(path, "") != path
+}
+
 func leavesByFullPath(ctx context.Context, workspace *gate.Workspace, path string) bool {
-	if !workspace.System().IsAbs(path) && !strings.HasPrefix(path, "~") {
+	if !isFullPath(workspace, path) {
 		return false
 	}
 	_, err := workspace.Resolve(ctx, path)
