@@ -23,6 +23,11 @@ type Reply struct {
 // Fetch sends one request and follows no redirect. header may hold Host.
 func Fetch(t T, method, address string, header http.Header, body string) Reply {
 	t.Helper()
+	return fetch(t, &http.Transport{DisableKeepAlives: true}, method, address, header, body)
+}
+
+func fetch(t T, over http.RoundTripper, method, address string, header http.Header, body string) Reply {
+	t.Helper()
 	return must(t, func() (Reply, error) {
 		request, err := http.NewRequestWithContext(context.Background(), method, address, strings.NewReader(body))
 		if err != nil {
@@ -31,7 +36,7 @@ func Fetch(t T, method, address string, header http.Header, body string) Reply {
 		if header != nil {
 			request.Header, request.Host = header, header.Get("Host")
 		}
-		response, err := (&http.Transport{DisableKeepAlives: true}).RoundTrip(request)
+		response, err := over.RoundTrip(request)
 		if err != nil {
 			return Reply{}, err
 		}

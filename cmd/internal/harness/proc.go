@@ -1,7 +1,10 @@
 package harness
 
 import (
+	"context"
 	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -12,12 +15,30 @@ import (
 // VmRSS or its peak, VmHWM.
 func (s *Server) Megabytes(figure string) float64 {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.PID()))
-	_, line, _ := strings.Cut(string(status), figure+":")
-	var kilobytes float64
-	if _, err := fmt.Sscan(line, &kilobytes); err != nil {
+	kilobytes, err := numberAfter(string(status), figure+":")
+	if err != nil {
 		panic(fmt.Sprintf("process %d has no %s: %v", s.PID(), figure, err))
 	}
 	return kilobytes / 1024
+}
+
+// LiveHeap has the core collect its garbage, and returns the megabytes that are left.
+func (s *Site) LiveHeap() float64 {
+	s.t.Helper()
+	socket := &http.Transport{DisableKeepAlives: true, DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, "unix", s.State.Path("control.sock"))
+	}}
+	var profile Reply
+	for range 2 { // what a sync.Pool holds survives one collection
+		profile = fetch(s.t, socket, http.MethodGet, "http://core/debug/pprof/heap?gc=1&debug=1", nil, "")
+	}
+	return must(s.t, func() (float64, error) { return numberAfter(profile.Body, "# HeapAlloc =") }) / (1 << 20)
+}
+
+func numberAfter(text, label string) (number float64, err error) {
+	_, rest, _ := strings.Cut(text, label)
+	_, err = fmt.Sscan(rest, &number)
+	return number, err
 }
 
 // Executors returns the ids of the exec-servers that descend from the process, outermost first.
