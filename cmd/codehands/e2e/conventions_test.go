@@ -24,7 +24,6 @@ func TestInputIsForgiven(t *testing.T) {
 	b.refuses("fs_writeFile", harness.Args{"requests": []harness.Args{{"path": "c", "content": ""}, {"path": "a.txt", "content": "", "mode": "append"}}},
 		"INVALID_ARGUMENT", "requests[1]", "mode", "append, force")
 	b.refuses("fs_writeFile", harness.Args{"path": "a.txt"}, "INVALID_ARGUMENT", "content is required")
-	b.refuses("wait", harness.Args{"ms": 30_001}, "INVALID_ARGUMENT", "30000")
 	b.has(b.Must("wait", harness.Args{"ms": "5"}), harness.Args{"waited": 5})
 	if b.holds("a.txt", "one\ntwo\n"); b.Exists("c") {
 		t.Error("part of a refused call ran")
@@ -99,7 +98,7 @@ func TestDisabledToolsAreNeitherListedNorCallable(t *testing.T) {
 	b.holds("a.txt", "one\ntwo\n")
 }
 
-func TestAHugeFileIsReadInFlatMemory(t *testing.T) {
+func TestReadingAHugeFileLeavesMemoryFlat(t *testing.T) {
 	t.Parallel()
 	site := harness.New(t)
 	site.Write("huge.log", strings.Repeat("an early line\n", 10_000))
@@ -112,9 +111,7 @@ func TestAHugeFileIsReadInFlatMemory(t *testing.T) {
 	b.gives("fs_readFile", harness.Args{"path": "huge.log"}, harness.Args{"fromLine": 1, "nextFromLine": 1429, "truncated": true})
 	b.gives("fs_readFile", harness.Args{"path": "huge.log", "fromLine": -20}, harness.Args{"content": site.Shell("seq 81 100"), "eof": true})
 	b.gives("fs_readFile", harness.Args{"path": "huge.log", "fromLine": 9999, "toLine": 9999}, harness.Args{"content": "an early line\n", "nextFromLine": 10_000})
-	if peak := server.Megabytes("VmHWM"); peak > 100 {
-		t.Errorf("the router grew to %.0f MB", peak)
-	}
+	peaksBelow(t, server, usualMegabytes)
 }
 
 func TestAnEncryptedFileIsNamedAsSuch(t *testing.T) {

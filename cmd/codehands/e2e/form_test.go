@@ -14,6 +14,7 @@ import (
 func TestAFormCarriesEachKindOfAnswer(t *testing.T) {
 	t.Parallel()
 	site := harness.New(t)
+	server := site.Start()
 	// The user answers what the message says: an action, and then a value.
 	user := func(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 		form, _ := json.Marshal(request.Params.RequestedSchema)
@@ -37,6 +38,7 @@ func TestAFormCarriesEachKindOfAnswer(t *testing.T) {
 		"accept turquoise": `{"action":"accept","value":"TURQUOISE","success":true}`,
 		"decline":          `{"action":"decline","success":true}`,
 		"cancel":           `{"action":"cancel","success":true}`,
+		filler(60_001):     `"code":"TOO_LARGE"`,
 		"Your password?":   `"code":"SECRET_REQUESTED"`,
 	} {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{
@@ -46,7 +48,7 @@ func TestAFormCarriesEachKindOfAnswer(t *testing.T) {
 			t.Fatal(err)
 		}
 		if got := result.Content[0].(*mcp.TextContent).Text; !strings.Contains(got, want) {
-			t.Errorf("%s: got %s", message, got)
+			t.Errorf("%.50s: got %s", message, got)
 		}
 	}
 	long, err := session.CallTool(t.Context(), &mcp.CallToolParams{
@@ -58,4 +60,5 @@ func TestAFormCarriesEachKindOfAnswer(t *testing.T) {
 	if log := site.MustRun("logs", "--json"); !strings.Contains(log, "request_user_input") || strings.Contains(log, "TURQUOISE") {
 		t.Errorf("the log lacks the call or holds the answer: %s", log)
 	}
+	peaksBelow(t, server, usualMegabytes)
 }

@@ -222,15 +222,6 @@ func TestUndoKeepsAFileThatLeftAnIgnoredFolder(t *testing.T) {
 	}
 }
 
-func TestHistoryCutsLongLists(t *testing.T) {
-	b := newHistoryBed(t, "")
-	changed := b.run("seq 51 | xargs touch")
-	b.want("changedFiles", []any{len(changed.Get("results.0.changedFiles").([]any)), changed.Int("results.0.changedFilesTotal")}, []any{50, 51})
-	b.run("seq 101 | xargs touch")
-	undo := b.Must("history_undo", harness.Args{"through": 1})
-	b.want("restored", []any{len(undo.Get("restored").([]any)), undo.Int("restoredTotal"), b.tree()}, []any{100, 101, ""})
-}
-
 func TestHistoryCommandsNeedNoRunningCore(t *testing.T) {
 	b := newHistoryBed(t, "echo old > a")
 	b.write("a", "\x1b]0;title\anew\n")

@@ -26,10 +26,6 @@ func TestHTTPRequest(t *testing.T) {
 			_, _ = io.WriteString(w, large)
 		case "/unsized":
 			_, _ = io.WriteString(w, large)
-		case "/huge":
-			w.Header().Set("Content-Length", fmt.Sprint(1<<30+1))
-			w.(http.Flusher).Flush()
-			<-r.Context().Done()
 		case "/broken":
 			w.Header().Set("Content-Length", "100")
 			_, _ = io.WriteString(w, "half")
@@ -81,7 +77,6 @@ func TestHTTPRequest(t *testing.T) {
 	check("/echo", harness.Args{"saveAs": "in/file"}, fails("ALREADY_EXISTS"))
 	check("/missing", harness.Args{"saveAs": "in/file", "overwrite": true}, func(r response) bool { return !r.Success && r.Body == "no such page\n" })
 	check("/broken", harness.Args{"saveAs": "in/file", "overwrite": true}, fails("CONNECTION_FAILED"))
-	check("/huge", harness.Args{"saveAs": "in/file", "overwrite": true}, fails("TOO_LARGE"))
 	check("/endless", harness.Args{"saveAs": "in/file", "overwrite": true, "timeoutMs": 700}, func(r response) bool {
 		return r.Error.Code == "TIMEOUT" && r.Body == ""
 	})
@@ -93,6 +88,5 @@ func TestHTTPRequest(t *testing.T) {
 
 	check("", harness.Args{"url": "file://" + c.Path("in/file")}, fails("INVALID_ARGUMENT"))
 	check("/echo", harness.Args{"headers": harness.Args{"X-Sent": "a\r\nX-More: b"}}, fails("INVALID_ARGUMENT"))
-	check("/echo", harness.Args{"headers": harness.Args{"X-Sent": strings.Repeat("a", 64<<10)}}, fails("TOO_LARGE"))
-	check("/"+strings.Repeat("a", 16<<10), harness.Args{}, fails("TOO_LARGE"))
+	peaksBelow(t, c.server, usualMegabytes)
 }

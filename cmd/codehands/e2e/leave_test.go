@@ -111,6 +111,7 @@ func TestLeavingByRuleRunsNothingPlanted(t *testing.T) {
 	}
 	c.prints(`printf '[core]\nfsmonitor = ./mark\n' > .git/config.worktree`, "")
 	pushes()
+	peaksBelow(t, c.server, usualMegabytes)
 }
 
 // A fetch starts git in each alternate, under its config. The broken branch there would fail one that did.

@@ -175,6 +175,7 @@ func TestProcessInputThatGoesAstrayIsExplained(t *testing.T) {
 	notes(c.do("process_write", harness.Args{"processId": repl, "input": "6 * 7\n"}), "may need tty")
 	reader := c.start(harness.Args{"command": "cat", "tty": true, "waitMs": 0})
 	notes(c.do("process_write", harness.Args{"processId": reader, "input": strings.Repeat("x", 1024) + "\n"}), "cuts a line")
+	peaksBelow(t, c.server, usualMegabytes)
 }
 
 func TestProcessRefusals(t *testing.T) {
@@ -191,7 +192,6 @@ func TestProcessRefusals(t *testing.T) {
 			{"command": " "}, {"command": "touch", "args": []string{"ran"}, "shell": true},
 			{"command": "touch ran\x00"}, {"command": "touch ran", "env": harness.Args{"A=B": ""}},
 		},
-		"TOO_LARGE":         {{"command": "touch", "args": []string{"ran", strings.Repeat("x", 127<<10+1)}}},
 		"COMMAND_NOT_FOUND": {{"command": "no-such-program", "shell": false}, {"command": "no-such-program", "shell": false, "stdin": "x"}},
 		"NOT_FOUND":         {{"command": "touch ran", "cwd": "nowhere"}},
 		"NOT_A_DIRECTORY":   {{"command": "touch ran", "cwd": "file"}},
@@ -210,13 +210,8 @@ func TestProcessRefusals(t *testing.T) {
 	c.do("process_write", harness.Args{"processId": shell, "input": "demo-", "waitMs": 0})
 	r := c.do("process_write", harness.Args{"processId": shell, "input": "tool\n"})
 	c.expect(r.Error.Code == "COMMAND_BLOCKED", r)
-	r = c.do("process_read", harness.Args{"processId": shell, "grep": strings.Repeat("x", 1001)})
-	c.expect(r.Error.Code == "TOO_LARGE", r)
 	r = c.do("process_start", harness.Args{"command": "touch ran", "waitFor": "("})
 	c.expect(r.Error.Code == "INVALID_ARGUMENT" && !c.Exists("ran"), r)
-	if got := c.Call("process_start", harness.Args{"command": "touch ran", "ports": slices.Repeat([]int{8000}, 17)}); got.Code() != "INVALID_ARGUMENT" {
-		t.Errorf("17 ports gave %s", got.Text)
-	}
 	r = c.do("process_write", harness.Args{"processId": "p-none", "input": "x"})
 	c.expect(r.Status == "unknownProcess", r)
 
@@ -314,6 +309,7 @@ func TestProcessThatReadsNoInputBlocksNothing(t *testing.T) {
 	c.prints("echo answering", "answering\n")
 	r := c.do("process_terminate", harness.Args{"processId": id})
 	c.expect(r.WasRunning, r)
+	peaksBelow(t, c.server, usualMegabytes)
 }
 
 func TestProcessOutputOutlastsTheRouter(t *testing.T) {

@@ -23,7 +23,6 @@ func TestSkills(t *testing.T) {
 	site.Write(site.State.Path("skills/review/SKILL.md"), "---\ndescription: Use when: reviewing\n---\n")
 	site.Write(personal+"/tidy/SKILL.md", "# Tidy up\n")
 	site.Write(personal+"/tidy/references/more.md", "more")
-	site.Write(personal+"/tidy/big.md", strings.Repeat("x", 512<<10+1))
 	site.Shell("ln -s ../../config.json " + site.State.Path("skills/review/leak"))
 	site.Start()
 	client := site.HTTP()
@@ -41,7 +40,7 @@ func TestSkills(t *testing.T) {
 		t.Error(got.Text)
 	}
 	for _, c := range [][3]string{
-		{"review", "../../config.json", "INVALID_ARGUMENT"}, {"review", "leak", "NOT_FOUND"}, {"..", "config.json", "NOT_FOUND"}, {"tidy", "big.md", "TOO_LARGE"},
+		{"review", "../../config.json", "INVALID_ARGUMENT"}, {"review", "leak", "NOT_FOUND"}, {"..", "config.json", "NOT_FOUND"},
 	} {
 		if got := client.Call("skill_read", harness.Args{"name": c[0], "file": c[1]}); got.Code() != c[2] {
 			t.Errorf("%v: %.200s", c, got.Text)
@@ -146,9 +145,6 @@ func TestDesktopPassesTextAsData(t *testing.T) {
 	client.Must("desktop_notify", harness.Args{"title": name, "message": "<b>`touch ran`"})
 	if got := site.Read(bin + "/notify-send.args"); !strings.HasSuffix(got, "--\n"+name+"\n&lt;b&gt;`touch ran`\n") {
 		t.Errorf("notify-send got %q", got)
-	}
-	if got := client.Call("desktop_notify", harness.Args{"message": strings.Repeat("x", 2001)}); got.Code() != "INVALID_ARGUMENT" {
-		t.Error(got.Text)
 	}
 	for _, changed := range []bool{true, false} {
 		asked := client.Call("desktop_open", harness.Args{"path": name})

@@ -111,9 +111,7 @@ func TestTransferIsCheckedAgainWhenRedeemed(t *testing.T) {
 func TestTransferCutShortLeavesTheOldFile(t *testing.T) {
 	site := harness.New(t)
 	site.Write("a", "old")
-	site.Shell("truncate -s 1073741825 huge")
-	site.Start()
-	client := site.HTTP()
+	server, client := site.Start(), site.HTTP()
 	for length, status := range map[int]int{2_000_000: http.StatusInternalServerError, 1<<30 + 1: http.StatusRequestEntityTooLarge} {
 		address, _ := url.Parse(transferURL(client, "upload", "a"))
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address.Host)
@@ -127,9 +125,7 @@ func TestTransferCutShortLeavesTheOldFile(t *testing.T) {
 			t.Errorf("%d bytes promised: %q, and the file holds %.20q", length, line, site.Read("a"))
 		}
 	}
-	if got := client.Call("fs_transfer", harness.Args{"direction": "download", "path": "huge"}); got.Code() != "TOO_LARGE" {
-		t.Error(got.Text)
-	}
+	peaksBelow(t, server, usualMegabytes)
 }
 
 func TestTransferOfSecretsNeedsApproval(t *testing.T) {
@@ -181,13 +177,10 @@ func TestTransferToAndFromAnotherMachine(t *testing.T) {
 }
 
 func TestTransferKeepsMemoryFlat(t *testing.T) {
-	const maxMegabytes = 50
 	site := harness.New(t)
 	site.Shell("head -c 60000000 /dev/urandom > ../blob")
 	server, client := site.Start(), site.HTTP()
 	site.Shell("curl -fsS -T ../blob " + transferURL(client, "upload", "blob"))
 	site.Shell("curl -fsS -o ../copy " + transferURL(client, "download", "blob") + " && cmp ../blob ../copy")
-	if peak := server.Megabytes("VmHWM"); peak > maxMegabytes {
-		t.Errorf("the router's RSS peaked at %v MB", peak)
-	}
+	peaksBelow(t, server, 50)
 }

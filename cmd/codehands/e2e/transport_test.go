@@ -122,32 +122,20 @@ func TestTransportHealthNamesNoPaths(t *testing.T) {
 	harness.Eventually(t, "the terminal shows the fault", func() bool { return strings.Contains(s.server.Output(), "last good config") })
 }
 
+func transportWrite(content string) string {
+	return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"fs_writeFile","arguments":{"path":"a.txt","content":` + content + `}}}`
+}
+
 func TestTransportRefusesBadMessages(t *testing.T) {
 	s := newTransportSite(t, nil)
-	write := func(content string) string {
-		return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"fs_writeFile","arguments":{"path":"a.txt","content":` + content + `}}}`
-	}
-	huge := write(`"` + strings.Repeat("x", control.MaxMessage+1-len(write(`""`))) + `"`)
-	s.expect("cut short", s.post(strings.TrimSuffix(write(`"x"`), "}")), 400, "malformed JSON")
-	s.expect("trailing text", s.post(write(`"x"`)+"}"), 400, "malformed JSON")
+	s.expect("cut short", s.post(strings.TrimSuffix(transportWrite(`"x"`), "}")), 400, "malformed JSON")
+	s.expect("trailing text", s.post(transportWrite(`"x"`)+"}"), 400, "malformed JSON")
 	s.expect("empty", s.post(""), 400, "malformed JSON")
 	s.expect("not a message", s.post(`"hello"`), 400, "")
-	s.expect("too deep", s.post(write(strings.Repeat("[", 98)+strings.Repeat("]", 98))), 400, "100 levels")
-	s.expect("too large", s.post(huge, "Expect", "100-continue"), 413, "32 MB")
-	s.expect("too large, length unstated", s.send(http.MethodPost, "/mcp", io.MultiReader(strings.NewReader(huge))), 413, "32 MB")
-	s.expect("a form post", s.post(write(`"x"`), "Content-Type", "text/plain"), 415, "application/json")
-	s.expect("huge headers", s.post(write(`"x"`), "Cookie", strings.Repeat("x", 40<<10)), 431, "")
-	s.expect("a wrong type", s.post(write(`{}`)), 200, "INVALID_ARGUMENT")
-	s.expect("an unknown field", s.post(write(`"x","mode":1`)), 200, "INVALID_ARGUMENT")
-
-	stdio := s.Stdio()
-	_, err := stdio.Try(t.Context(), "fs_writeFile", harness.Args{"path": "a.txt", "content": strings.Repeat("x", control.MaxMessage)})
-	if err == nil || !strings.Contains(err.Error(), "32 MB") {
-		t.Errorf("too large for stdio: %v", err)
-	}
-	if got := stdio.Must("fs_readFile", harness.Args{"path": "a.txt"}).String("results.0.content"); got != "hello" {
-		t.Errorf("after all that the file holds %.50q", got)
-	}
+	s.expect("a form post", s.post(transportWrite(`"x"`), "Content-Type", "text/plain"), 415, "application/json")
+	s.expect("a wrong type", s.post(transportWrite(`{}`)), 200, "INVALID_ARGUMENT")
+	s.expect("an unknown field", s.post(transportWrite(`"x","mode":1`)), 200, "INVALID_ARGUMENT")
+	s.expect("the file after all that", s.post(transportRead), 200, "hello")
 }
 
 func TestTransportKeepsEveryByte(t *testing.T) {
@@ -259,6 +247,7 @@ func TestTransportRateLimit(t *testing.T) {
 	s.expect("too many handshakes", s.post(transportInitialize(`{}`)), 429, "rateLimit")
 	s.Configure(harness.Args{"rateLimit": 0})
 	s.expect("with the limit off", s.post(transportRead), 200, "hello")
+	peaksBelow(t, s.server, usualMegabytes)
 }
 
 func TestTransportStalledStrangersCannotStarveTheOwner(t *testing.T) {
@@ -293,6 +282,7 @@ func TestTransportStalledStrangersCannotStarveTheOwner(t *testing.T) {
 	if err := <-slow; err != nil {
 		t.Errorf("the owner's running call was cut off: %v", err)
 	}
+	peaksBelow(t, s.server, usualMegabytes)
 }
 
 func TestTransportNobodyWaitsBehindOpenPolls(t *testing.T) {

@@ -52,9 +52,12 @@ func TestPagesOfAWalkJoinToTheWhole(t *testing.T) {
 }
 
 func TestAWalkEndsAtItsLimit(t *testing.T) {
-	b := suiteStart(t, func(*harness.Site) {})
+	t.Parallel()
+	c := processSession(t)
+	b := suiteBed{t, c.Site, c.Client}
 	all := walkTree(b, 400, 525)
 	b.gives("fs_walk", harness.Args{"path": "tree", "offset": len(all) - 1}, harness.Args{
 		"data.truncated": true, "nextOffset": nil, "notes.0": "A walk ends after about 200000 entries; walk the inner folders one by one.",
 	})
+	peaksBelow(t, c.server, 200)
 }
