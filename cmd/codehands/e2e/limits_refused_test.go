@@ -239,9 +239,13 @@ func limitsOfSkills(b limitBed) {
 		b.Write(b.State.Path(fmt.Sprintf("skills/%03d/SKILL.md", i)), "# Short\n")
 	}
 	b.Write(b.State.Path("skills/000/SKILL.md"), "---\ndescription: "+filler(1000)+" "+strings.Repeat("y", 24)+"\n---\n")
+	b.Write(b.State.Path("skills/001/SKILL.md"), "---\nname: "+filler(65)+"\n---\n")
+	b.Write(b.State.Path("skills/002/SKILL.md"), "---\n#"+filler(16<<10)+"\nname: late\n---\n")
 	b.Write(b.State.Path("skills/000/big.md"), filler(512<<10+1))
 	b.refuses("skill_read", harness.Args{"name": "000", "file": "big.md"}, limitTooLarge, "512 KB")
-	b.has(b.Must("skill_read", nil), harness.Args{"skills.0.description": filler(1000) + " …", "skills.199.name": "199", "skills.200": nil})
+	b.has(b.Must("skill_read", nil), harness.Args{
+		"skills.0.description": filler(1000) + " …", "skills.1.name": "001", "skills.2.name": "002", "skills.199.name": "199", "skills.200": nil,
+	})
 }
 
 func limitsOfMountedServers(b limitBed) {

@@ -30,6 +30,8 @@ func TestJustPastEachLimitLeavesMemoryFlat(t *testing.T) {
 		{"messages", limitsOfMessages, 300}, // one that states no length is read up to the limit
 		{"calls", limitsOfCalls, usualMegabytes},
 		{"results", limitsOfResults, usualMegabytes},
+		{"summaries", limitsOfSummaries, usualMegabytes},
+		{"what is remembered", limitsOfWhatIsRemembered, usualMegabytes},
 		{"files", limitsOfFiles, usualMegabytes},
 		{"edits", limitsOfEdits, usualMegabytes},
 		{"an edit's diff", limitsOfAnEditsDiff, usualMegabytes},
@@ -108,6 +110,56 @@ func limitsOfResults(b limitBed) {
 	if log := b.MustRun("logs", "--json"); !strings.Contains(log, "nnnn") || strings.Contains(log, strings.Repeat("n", 201)) {
 		b.Errorf("the client's name is not cut in %s", log)
 	}
+}
+
+func limitsOfSummaries(b limitBed) {
+	b.InitGit()
+	b.Shell("for i in $(seq 8); do git commit -q --allow-empty -m " + filler(161) + "; done; seq 51 | xargs touch")
+	overview := repoAsk(b.Client, "overview", nil)
+	if len(overview.Status) != 50 || overview.ChangedFileCount != 51 || len(overview.RecentCommits) != 8 {
+		b.Fatalf("got %+v", overview)
+	}
+	b.cuts(overview.RecentCommits[0].Subject, 160)
+
+	b.Must("notes", harness.Args{"action": "write", "name": "a", "goal": filler(201)})
+	b.cuts(b.Must("notes", harness.Args{"action": "list"}).Text, 200)
+
+	long := b.Must("process_run", harness.Args{"command": "touch new; seq 500; echo error: " + filler(251) + "; seq 500", "maxStdoutChars": 100})
+	b.cuts(long.String("results.0.highlights.0"), 250)
+	for i := range 11 {
+		b.Must("fs_readFile", harness.Args{"path": fmt.Sprint(i + 1)})
+	}
+	history := b.Must("history_list", nil)
+	b.cuts(history.String("steps.0.summary"), 120)
+	if calls, _ := history.Get("otherCalls").([]any); len(calls) != 10 {
+		b.Errorf("got %d other calls", len(calls))
+	}
+
+	var loose strings.Builder
+	for i := range 21 {
+		b.Write(fmt.Sprint(i), "a \n")
+		fmt.Fprintf(&loose, "*** Update File: %d\n-a\n+b\n", i)
+	}
+	b.has(b.Must("fs_applyPatch", editingPatch(loose.String())), harness.Args{"notes.20": "and 1 more"})
+}
+
+func limitsOfWhatIsRemembered(b limitBed) {
+	b.Write("parts", strings.Repeat("a\n", 130))
+	for _, first := range []int{1, 2} { // every line, but in 65 separate parts at first
+		for line := first; line <= 130; line += 2 {
+			b.Must("fs_readFile", harness.Args{"path": "parts", "fromLine": line, "toLine": line})
+		}
+	}
+	b.refuses("fs_writeFile", harness.Args{"path": "parts", "content": ""}, "FILE_CHANGED", "only part")
+
+	var masked string
+	for i := range 17 {
+		b.Write(fmt.Sprint(i), editingToken)
+		masked = b.Must("fs_readFile", harness.Args{"path": fmt.Sprint(i)}).String("results.0.content")
+		b.Write(fmt.Sprint(i), "")
+	}
+	b.Must("fs_writeFile", harness.Args{"path": "15", "content": masked, "force": true})
+	b.refuses("fs_writeFile", harness.Args{"path": "16", "content": masked, "force": true}, "SECRET_PLACEHOLDER")
 }
 
 func limitsOfLargeFiles(b limitBed) {
