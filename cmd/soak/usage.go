@@ -59,6 +59,7 @@ func (s *soak) measure(clients []*client) (u usage) {
 }
 
 // checkFlat compares the end with the second measurement, by when everything is warm.
+// The heap still gains up to 3 MB while history and other bounded records fill.
 func (s *soak) checkFlat(samples []usage) {
 	warm, last := samples[1], samples[len(samples)-1]
 	if last.heap > warm.heap+5 || last.descriptors > warm.descriptors+16 || last.goroutines > warm.goroutines+32 || last.other > warm.other+5 {

@@ -59,5 +59,5 @@ func TestAWalkEndsAtItsLimit(t *testing.T) {
 	b.gives("fs_walk", harness.Args{"path": "tree", "offset": len(all) - 1}, harness.Args{
 		"data.truncated": true, "nextOffset": nil, "notes.0": "A walk ends after about 200000 entries; walk the inner folders one by one.",
 	})
-	peaksBelow(t, c.server, 200)
+	peaksBelow(t, c.server, 150)
 }
