@@ -18,7 +18,7 @@ const (
 func (c *Core) mountHistory(mux *http.ServeMux) {
 	control.History.Handle(mux, func(ctx context.Context, query control.HistoryQuery) (page control.HistoryPage, err error) {
 		err = c.gate.AsOwner(ctx, "history_list", query.Name, query.Cwd, func(w *gate.Workspace) (err error) {
-			page.Workspace = gate.Address(w.Settings())
+			page.Workspace = w.Settings().Location()
 			if query.Step == 0 {
 				page.Steps, err = w.Steps(ctx, query.Limit, filesPerStep)
 				return err
@@ -32,7 +32,7 @@ func (c *Core) mountHistory(mux *http.ServeMux) {
 	control.Undo.Handle(mux, func(ctx context.Context, request control.UndoRequest) (result control.UndoResult, err error) {
 		err = c.gate.AsOwner(ctx, history.UndoTool, request.Name, request.Cwd, func(w *gate.Workspace) (err error) {
 			result.Outcome, err = w.Undo(ctx, history.Request{Step: request.Step, Through: request.Through, DryRun: request.DryRun})
-			result.Workspace, result.Step = gate.Address(w.Settings()), result.Outcome.Step
+			result.Workspace, result.Step = w.Settings().Location(), result.Outcome.Step
 			return err
 		})
 		return result, err

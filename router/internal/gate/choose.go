@@ -10,7 +10,6 @@ import (
 	"codehands/policy"
 	"codehands/policy/fault"
 	"codehands/router/audit"
-	"codehands/router/config"
 )
 
 // The codes of a workspace that could not be chosen.
@@ -46,7 +45,7 @@ func (c *Call) choose(ctx context.Context, name, path string) (*site, error) {
 
 func (c *Call) named(ctx context.Context, name string) (*site, error) {
 	for i, settings := range c.Config().Workspaces {
-		if name == settings.Name || name == Address(settings) {
+		if name == settings.Name || name == settings.Location() {
 			return c.world.sites[i], nil
 		}
 	}
@@ -56,11 +55,6 @@ func (c *Call) named(ctx context.Context, name string) (*site, error) {
 		}
 	}
 	return nil, fault.New(WorkspaceNotFound, "%q is not an approved workspace; %s", name, c.choices())
-}
-
-// Address is a workspace's path, after its machine if that is not this one.
-func Address(settings config.Workspace) string {
-	return strings.TrimPrefix(settings.Machine+":"+settings.Path, ":")
 }
 
 func (c *Call) workspaceNames() (names []string) {
@@ -148,7 +142,7 @@ func (c *Call) Active() string {
 	if err != nil {
 		return ""
 	}
-	return Address(site.terms.Load().Workspace)
+	return site.terms.Load().Location()
 }
 
 // SetActive makes a workspace the caller's active one. It reports whether the

@@ -53,7 +53,7 @@ func processOf(job *jobs.Job) *process {
 
 func (w *Workspace) addJob(command string, tty bool, control any, envFiles ...string) (*jobs.Job, error) {
 	shown := patchhelper.Clip(w.Masker().MaskArguments(command), 0, longestJobCommand)
-	return w.call.gate.commands.table.Add(jobs.Spec{Command: shown, Workspace: Address(w.settings), TTY: tty, EnvFiles: envFiles}, w, control)
+	return w.call.gate.commands.table.Add(jobs.Spec{Command: shown, Workspace: w.settings.Location(), TTY: tty, EnvFiles: envFiles}, w, control)
 }
 
 func (p *process) start(ctx context.Context, command execclient.Command, timeout time.Duration) (_ *jobs.Job, err error) {

@@ -31,7 +31,7 @@ func workspaceList() *toolkit.Tool {
 		out := workspaceListOutput{ActiveWorkspace: call.Active()}
 		out.Details, out.NextOffset = window.List(call.Workspaces(ctx), in.Offset, call.Claim, weighWorkspace)
 		for i := range out.Details {
-			out.Workspaces = append(out.Workspaces, gate.Address(call.Config().Workspaces[in.Offset+i]))
+			out.Workspaces = append(out.Workspaces, call.Config().Workspaces[in.Offset+i].Location())
 		}
 		if len(call.Config().Workspaces) == 0 {
 			out.Hint = "No folder is approved yet. The owner can run `codehands add DIR`."

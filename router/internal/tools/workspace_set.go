@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"codehands/policy/fault"
-	"codehands/router/internal/gate"
 	"codehands/router/internal/toolkit"
 )
 
@@ -33,7 +32,7 @@ func workspaceSet() *toolkit.Tool {
 		if err != nil {
 			return workspaceSetOutput{}, err
 		}
-		out := workspaceSetOutput{ActiveWorkspace: gate.Address(workspace.Settings()), Set: true}
+		out := workspaceSetOutput{ActiveWorkspace: workspace.Settings().Location(), Set: true}
 		if mustName {
 			out.Hint = fmt.Sprintf("Other chats may share this connection, so pass workspace:%q in every call from now on.", workspace.Settings().Name)
 		}
