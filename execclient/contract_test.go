@@ -39,7 +39,7 @@ func tempDir(t *testing.T) string { return must(filepath.EvalSymlinks(t.TempDir(
 
 func startServer(t *testing.T) *Conn {
 	t.Helper()
-	conn := must(Local(codextest.Install(t).Binary, tempDir(t)).Start(t.Context()))
+	conn := must(Local(codextest.Binary(t), tempDir(t)).Start(t.Context()))
 	t.Cleanup(func() {
 		conn.Close()
 		<-conn.gone
@@ -262,7 +262,7 @@ func TestHTTPStreamsItsBody(t *testing.T) {
 }
 
 func TestSupervisorRestartsThreeTimesThenWaitsForACall(t *testing.T) {
-	launch := Local(codextest.Install(t).Binary, tempDir(t))
+	launch := Local(codextest.Binary(t), tempDir(t))
 	started, crashed := make(chan *Conn, 8), make(chan bool, 8)
 	supervisor := Supervise(func(ctx context.Context) (*Conn, error) {
 		conn := must(launch.Start(ctx))
@@ -287,7 +287,7 @@ func TestSupervisorRestartsThreeTimesThenWaitsForACall(t *testing.T) {
 
 func TestARestartEndsWhatAKilledServerLeftRunning(t *testing.T) {
 	dir := tempDir(t)
-	supervisor := Supervise(Local(codextest.Install(t).Binary, dir).Start, func() {})
+	supervisor := Supervise(Local(codextest.Binary(t), dir).Start, func() {})
 	defer supervisor.Close()
 	script := `setsid flock "$1/lock" sh -c "kill -9 $PPID; sleep 600" & wait`
 	_, err := must(supervisor.Conn(t.Context())).Run(t.Context(), shell(script, dir))

@@ -28,7 +28,7 @@ func byCodex(t *testing.T, files folder, patch string) (folder, error) {
 			t.Fatal(err)
 		}
 	}
-	command := exec.CommandContext(t.Context(), codextest.Install(t).Binary, "--codex-run-as-apply-patch", patch)
+	command := exec.CommandContext(t.Context(), codextest.Binary(t), "--codex-run-as-apply-patch", patch)
 	command.Dir, command.Env = dir, []string{"HOME=" + dir}
 	if output, err := command.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, output)

@@ -59,8 +59,7 @@ func connectLocal(cmd *cobra.Command, dir state.Dir, client connect.Client, sett
 		return err
 	}
 	launch := connect.Launch{Binary: binary, Codex: func() (string, error) {
-		install, err := codex.Find(cmd.Context(), settings.CodexBinary, cmd.ErrOrStderr())
-		return install.Binary, err
+		return codex.Find(cmd.Context(), settings.CodexBinary, cmd.ErrOrStderr())
 	}}
 	if os.Getenv("CODEHANDS_HOME") != "" {
 		launch.State = string(dir)

@@ -14,14 +14,6 @@ import (
 
 const manifestName = "codex-package.json"
 
-// Install is a native Codex and the helpers that ship with it. All paths are absolute.
-type Install struct {
-	Binary  string
-	Root    string // the folder that a sandbox must read to run Binary
-	Ripgrep string // empty if there is none
-	Bwrap   string // empty if there is none, as on macOS and Windows
-}
-
 // CacheDir is where CodeHands keeps what it can make again. It creates nothing.
 func CacheDir() (string, error) {
 	cache, err := os.UserCacheDir()
@@ -31,54 +23,54 @@ func CacheDir() (string, error) {
 	return filepath.Join(cache, "codehands"), nil
 }
 
-// Find returns the configured Codex if there is one, else the managed copy,
+// Find returns the path of the configured Codex if there is one, else the managed copy,
 // else an installed Codex of the pinned version. Failing those it fetches the
 // managed copy, reporting to progress, which may be nil.
-func Find(ctx context.Context, configured string, progress io.Writer) (Install, error) {
+func Find(ctx context.Context, configured string, progress io.Writer) (string, error) {
 	wanted, unsupported := releaseFor(runtime.GOOS, runtime.GOARCH)
 	if configured != "" {
 		return wanted.configured(configured)
 	}
 	if unsupported != nil {
-		return Install{}, unsupported
+		return "", unsupported
 	}
 	cache, err := CacheDir()
 	if err != nil {
-		return Install{}, err
+		return "", err
 	}
 	return wanted.find(ctx, filepath.Join(cache, "codex", Version+"-"+wanted.platform), progress)
 }
 
-func (r release) find(ctx context.Context, managed string, progress io.Writer) (Install, error) {
-	if install, version := r.installAt(managed); version == Version {
-		return install, nil
+func (r release) find(ctx context.Context, managed string, progress io.Writer) (string, error) {
+	if binary, version := r.installAt(managed); version == Version {
+		return binary, nil
 	}
 	if program, err := resolveProgram("codex"); err == nil {
-		if install, version := r.behind(program); version == Version {
-			return install, nil
+		if binary, version := r.behind(program); version == Version {
+			return binary, nil
 		}
 	}
 	if progress == nil {
 		progress = io.Discard
 	}
 	if err := r.fetch(ctx, managed, progress); err != nil {
-		return Install{}, fmt.Errorf("cannot get Codex %s: %w", Version, err)
+		return "", fmt.Errorf("cannot get Codex %s: %w", Version, err)
 	}
 	fmt.Fprintln(progress, "Codex is ready.")
-	install, _ := r.installAt(managed)
-	return install, nil
+	binary, _ := r.installAt(managed)
+	return binary, nil
 }
 
-func (r release) configured(name string) (Install, error) {
+func (r release) configured(name string) (string, error) {
 	program, err := resolveProgram(name)
 	if err != nil {
-		return Install{}, fmt.Errorf("codexBinary cannot be run (%w); correct it in the config, or remove it to use the managed Codex", err)
+		return "", fmt.Errorf("codexBinary cannot be run (%w); correct it in the config, or remove it to use the managed Codex", err)
 	}
-	install, version := r.behind(program)
-	if version == "" || filepath.Dir(program) == filepath.Dir(install.Binary) {
-		install.Binary = program
+	binary, version := r.behind(program)
+	if version == "" || filepath.Dir(program) == filepath.Dir(binary) {
+		return program, nil
 	}
-	return install, nil
+	return binary, nil
 }
 
 func resolveProgram(name string) (string, error) {
@@ -93,7 +85,7 @@ func resolveProgram(name string) (string, error) {
 }
 
 // behind finds the install that program belongs to or, as npm's launcher, starts.
-func (r release) behind(program string) (install Install, version string) {
+func (r release) behind(program string) (binary, version string) {
 	folder := filepath.Dir(program)
 	roots := []string{filepath.Dir(folder)}
 	var launcher string
@@ -112,39 +104,26 @@ func (r release) behind(program string) (install Install, version string) {
 		}
 	}
 	for _, root := range roots {
-		if install, version = r.installAt(root); version != "" {
+		if binary, version = r.installAt(root); version != "" {
 			break
 		}
 	}
-	return install, version
+	return binary, version
 }
 
 // installAt reads a folder in Codex's own layout. The version is empty if it is not one.
-func (r release) installAt(root string) (install Install, version string) {
+func (r release) installAt(root string) (binary, version string) {
 	root, err := filepath.EvalSymlinks(root)
 	if err != nil {
-		return Install{}, ""
+		return "", ""
 	}
 	var manifest struct {
 		Version string `json:"version"`
 	}
 	encoded, err := os.ReadFile(filepath.Join(root, manifestName))
-	binary := existing(root, "bin", r.program("codex"))
-	if err != nil || binary == "" || json.Unmarshal(encoded, &manifest) != nil {
-		return Install{}, ""
+	binary = filepath.Join(root, "bin", r.program("codex"))
+	if _, missing := os.Stat(binary); err != nil || missing != nil || json.Unmarshal(encoded, &manifest) != nil {
+		return "", ""
 	}
-	return Install{
-		Binary:  binary,
-		Root:    root,
-		Ripgrep: existing(root, "codex-path", r.program("rg")),
-		Bwrap:   existing(root, "codex-resources", "bwrap"),
-	}, manifest.Version
-}
-
-func existing(names ...string) string {
-	path := filepath.Join(names...)
-	if _, err := os.Stat(path); err != nil {
-		return ""
-	}
-	return path
+	return binary, manifest.Version
 }

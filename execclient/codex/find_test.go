@@ -68,9 +68,9 @@ func TestConcurrentFindsFetchOnceAndKeepOnlyWhatIsNeeded(t *testing.T) {
 	var finders sync.WaitGroup
 	for range 4 {
 		finders.Go(func() {
-			install, err := served.find(t.Context(), filepath.Join(cache, "v"), nil)
-			if err != nil || install.Binary == "" || install.Ripgrep == "" || install.Bwrap == "" {
-				t.Errorf("find = %+v, %v", install, err)
+			binary, err := served.find(t.Context(), filepath.Join(cache, "v"), nil)
+			if err != nil || binary == "" {
+				t.Errorf("find = %+v, %v", binary, err)
 			}
 		})
 	}
@@ -108,9 +108,9 @@ func TestAnInstalledCodexIsUsedOnlyAtThePinnedVersion(t *testing.T) {
 		if _, err := served.find(t.Context(), filepath.Join(t.TempDir(), "v"), nil); err != nil || runs() != wantRuns {
 			t.Errorf("with %s installed: npm ran %d times, error %v", version, runs(), err)
 		}
-		install, err := served.configured("codex")
-		if err != nil || !strings.HasSuffix(install.Binary, "triple/bin/codex") {
-			t.Errorf("the configured launcher gave %+v, %v", install, err)
+		binary, err := served.configured("codex")
+		if err != nil || !strings.HasSuffix(binary, "triple/bin/codex") {
+			t.Errorf("the configured launcher gave %+v, %v", binary, err)
 		}
 	}
 }

@@ -20,8 +20,15 @@ func Root(t T) string { return must(t, moduleRoot) }
 // Binary returns the path of codehands, built once per run, or $CODEHANDS_TEST_BINARY.
 func Binary(t T) string { return must(t, build) }
 
+// Install is a Codex and the helpers that ship with it.
+type Install struct{ Binary, Root, Ripgrep, Bwrap string }
+
 // Codex returns the real user's copy of Codex, fetched on first use.
-func Codex(t T) codex.Install { return must(t, findCodex) }
+func Codex(t T) Install {
+	binary := must(t, findCodex)
+	root := filepath.Dir(filepath.Dir(binary))
+	return Install{binary, root, filepath.Join(root, "codex-path", "rg"+filepath.Ext(binary)), filepath.Join(root, "codex-resources", "bwrap")}
+}
 
 func must[V any](t T, get func() (V, error)) V {
 	t.Helper()
@@ -32,7 +39,7 @@ func must[V any](t T, get func() (V, error)) V {
 	return value
 }
 
-var findCodex = sync.OnceValues(func() (codex.Install, error) {
+var findCodex = sync.OnceValues(func() (string, error) {
 	return codex.Find(context.Background(), "", os.Stderr)
 })
 

@@ -10,13 +10,13 @@ import (
 )
 
 // Found before any test can move HOME, so that the real user's copy is fetched only once.
-var install, failure = codex.Find(context.Background(), "", os.Stderr)
+var binary, failure = codex.Find(context.Background(), "", os.Stderr)
 
-// Install returns the pinned Codex, or fails the test.
-func Install(tb testing.TB) codex.Install {
+// Binary returns the pinned Codex, or fails the test.
+func Binary(tb testing.TB) string {
 	tb.Helper()
 	if failure != nil {
 		tb.Fatal(failure)
 	}
-	return install
+	return binary
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestTheInstallIsThePinnedVersion(t *testing.T) {
-	output, err := exec.Command(Install(t).Binary, "--version").Output()
+	output, err := exec.Command(Binary(t), "--version").Output()
 	if err != nil || !strings.Contains(string(output), codex.Version) {
 		t.Errorf("codex --version = %q, %v", output, err)
 	}

@@ -48,7 +48,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func (f *fixture) configure(settings string) {
-	binary := must(json.Marshal(codextest.Install(f).Binary))
+	binary := must(json.Marshal(codextest.Binary(f)))
 	check(state.WriteFile(config.Path(f.state), []byte(`{"codexBinary": `+string(binary)+`, `+settings+`}`)))
 }
 

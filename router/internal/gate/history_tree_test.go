@@ -12,7 +12,7 @@ import (
 func TestHistoryOnAnotherMachineTellsTheOwnerFromACommand(t *testing.T) {
 	f := newFixture(t)
 	f.configure(fmt.Sprintf(`"machines": {"far": {"command": ["env"], "codexBinary": %s}}, "workspaces": [{"path": "~/app", "machine": "far"}]`,
-		must(json.Marshal(codextest.Install(t).Binary))))
+		must(json.Marshal(codextest.Binary(t)))))
 	f.write("app/lib/a", "first")
 	command := func(script string) string {
 		run := must(f.workspace("app").trackCommand(t.Context(), script))

@@ -25,7 +25,7 @@ func TestARelayMayBeReadyBeforeItsStartIsAnswered(t *testing.T) {
 	f.write("output-first", outputFirst)
 	f.write("helper", "#!/bin/sh\nhead -c 7 /dev/zero; exec cat\n") // the frame that says "ready"
 	f.configure(`"workspaces": [{"path": "~/app", "machine": "far", "readOnly": true, "sandbox": {"enabled": false}}],
-		"machines": {"far": {"command": ["` + f.home + `/output-first"], "codexBinary": "` + codextest.Install(t).Binary + `"}}`)
+		"machines": {"far": {"command": ["` + f.home + `/output-first"], "codexBinary": "` + codextest.Binary(t) + `"}}`)
 	w := f.workspace("app")
 	l := must(w.unconfined(t.Context()))
 	l.login.Helper = f.home + "/helper"

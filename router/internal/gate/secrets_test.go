@@ -18,7 +18,7 @@ func (f *fixture) masks(script string) bool {
 func TestEnvFilesAreFoundBelowAThousandFolders(t *testing.T) {
 	for name, settings := range map[string]string{
 		"here":            `"workspaces": ["~/app"]`,
-		"another machine": `"workspaces": [{"path": "~/app", "machine": "far"}], "machines": {"far": {"command": ["env"], "codexBinary": "` + codextest.Install(t).Binary + `"}}`,
+		"another machine": `"workspaces": [{"path": "~/app", "machine": "far"}], "machines": {"far": {"command": ["env"], "codexBinary": "` + codextest.Binary(t) + `"}}`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)

@@ -107,8 +107,8 @@ func (g *Gate) launch(ctx context.Context, address config.Machine) (execclient.L
 	case len(address.Command) > 0:
 		return execclient.Prefixed(address.Command, address.CodexBinary), nil
 	}
-	install, err := codex.Find(ctx, address.CodexBinary, g.options.Progress)
-	return execclient.Local(install.Binary, g.cache), err
+	binary, err := codex.Find(ctx, address.CodexBinary, g.options.Progress)
+	return execclient.Local(binary, g.cache), err
 }
 
 func workspacePaths(settings *config.Config, wanted func(config.Workspace) bool) []string {
