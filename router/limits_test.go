@@ -167,8 +167,8 @@ func TestStalledConnectionsAreClosed(t *testing.T) {
 
 func TestLongNamesAreCutAndLongIDsKeptApart(t *testing.T) {
 	long := strings.Repeat("語", maxName)
-	one := client{}.with(meta{Client: &clientInfo{long}, Thread: long + "1"})
-	other := client{}.with(meta{OpenAISession: long + "2"})
+	one := client{}.with(meta{Client: &clientInfo{long}, Thread: chatID(long + "1")})
+	other := client{}.with(meta{OpenAISession: chatID(long + "2")})
 	if one.Client != strings.Repeat("語", maxName/len("語")) || one.ID() == other.ID() {
 		t.Errorf("got the name %q, and ids %s and %s", one.Client, one.ID(), other.ID())
 	}

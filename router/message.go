@@ -17,6 +17,8 @@ import (
 const (
 	// maxDepth is how deeply a message's objects and arrays may nest.
 	maxDepth = 100
+	// maxEnvelope bounds all of a message but a tool's arguments. The SDK decodes that into maps, at 70 times its size.
+	maxEnvelope = 1 << 20
 
 	// handshakeless is the first protocol version in which each request stands alone.
 	handshakeless = "2026-07-28"
@@ -46,8 +48,18 @@ type meta struct {
 	Protocol      string        `json:"io.modelcontextprotocol/protocolVersion"`
 	Capabilities  *capabilities `json:"io.modelcontextprotocol/clientCapabilities"`
 	Client        *clientInfo   `json:"io.modelcontextprotocol/clientInfo"`
-	OpenAISession any           `json:"openai/session"`
-	Thread        any           `json:"threadId"`
+	OpenAISession chatID        `json:"openai/session"`
+	Thread        chatID        `json:"threadId"`
+}
+
+// chatID is empty if the client sent anything but a string.
+type chatID string
+
+func (id *chatID) UnmarshalJSON(value []byte) error {
+	if jsontext.Value(value).Kind() != '"' {
+		return nil
+	}
+	return json.Unmarshal(value, (*string)(id), lenient())
 }
 
 type clientInfo struct {
@@ -67,11 +79,7 @@ func (c *capabilities) showsForms() bool {
 }
 
 // conversation returns the chat's id, if the client sends one.
-func (m meta) conversation() string {
-	session, _ := m.OpenAISession.(string)
-	thread, _ := m.Thread.(string)
-	return cmp.Or(session, thread)
-}
+func (m meta) conversation() string { return string(cmp.Or(m.OpenAISession, m.Thread)) }
 
 // lenient leaves odd text in arguments for the tool to judge.
 var lenient = sync.OnceValue(func() json.Options {
@@ -88,7 +96,14 @@ func readMessage(body []byte) (message, *jsonrpc.Error) {
 			return m, refusal
 		}
 	}
-	if err != nil {
+	envelope := len(body)
+	if err == nil && m.Method == methodCall {
+		envelope -= len(m.Params.Arguments)
+	}
+	switch {
+	case envelope > maxEnvelope:
+		return m, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: fmt.Sprintf("apart from a tool's arguments, the message is over %d MB; send less in _meta and the other fields", maxEnvelope>>20)}
+	case err != nil:
 		return message{}, nil
 	}
 	return m, nil

@@ -2,6 +2,7 @@ package router
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -20,6 +21,21 @@ func TestNestingLimit(t *testing.T) {
 	for _, depth := range []int{maxDepth + 1, 1_000_000} {
 		if _, refusal := readMessage(nested(depth)); refusal == nil || !strings.Contains(refusal.Message, "levels deep") {
 			t.Errorf("at depth %d: %v", depth, refusal)
+		}
+	}
+}
+
+func TestOnlyAToolsArgumentsMayBeLarge(t *testing.T) {
+	for frame, allowed := range map[string]bool{
+		`{"method":"tools/call","params":{"arguments":{"content":"%s"}}}`:  true,
+		`{"method":"tools/call","params":{"_meta":{"threadId":"%s"}}}`:     false,
+		`{"method":"prompts/get","params":{"arguments":{"content":"%s"}}}`: false,
+		`[{"method":"%s"}]`: false,
+	} {
+		for padding, want := range map[int]bool{maxEnvelope - len(frame) + len("%s"): true, maxEnvelope: allowed} {
+			if _, refusal := readMessage(fmt.Appendf(nil, frame, strings.Repeat("x", padding))); (refusal == nil) != want {
+				t.Errorf("%s with %d bytes: %v", frame, padding, refusal)
+			}
 		}
 	}
 }

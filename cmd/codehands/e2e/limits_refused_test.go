@@ -72,7 +72,7 @@ func limitsOfCalls(b limitBed) {
 		{"fs_writeFile", harness.Args{"requests": slices.Repeat([]harness.Args{write}, 17)}, limitInvalid, "at most 16"},
 		{"batch", harness.Args{"calls": slices.Repeat([]harness.Args{{"tool": "fs_writeFile", "args": write}}, 21)}, limitInvalid, "at most 20"},
 		{"batch", harness.Args{"calls": []harness.Args{{"tool": "batch", "args": harness.Args{"calls": harness.Args{"tool": "fs_writeFile", "args": write}}}}}, limitInvalid, "batch"},
-		{"process_run", harness.Args{"command": "touch", "args": slices.Repeat([]string{"new"}, 10_001)}, limitInvalid, "10000 items"},
+		{"process_run", harness.Args{"command": "touch", "args": slices.Repeat([]string{"new"}, 10_001)}, limitInvalid, "at most 10000"},
 		{"process_run", harness.Args{"command": "touch new", "env": variables}, limitInvalid, "10000 entries"},
 		{"process_run", harness.Args{"requests": []harness.Args{{"command": "touch new"}}, "maxConcurrency": 17}, limitInvalid, "at most 16"},
 		{"wait", harness.Args{"ms": 30_001}, limitInvalid, "at most 30000"},
@@ -283,6 +283,16 @@ func limitsOfMessages(b limitBed) {
 	if got := stdio.Call("fs_readFile", harness.Args{"path": "a.txt"}); got.Code() != "NOT_FOUND" {
 		b.Errorf("after all that, a read gives %.200s", got.Text)
 	}
+}
+
+// Decoded, each of these would take several hundred megabytes.
+func limitsOfTinyItems(b limitBed) {
+	s, tiny := b.raw(), "["+strings.Repeat("{},", 3<<20)+"{}]"
+	for _, params := range []string{`"tools/list","params":{"_meta":{"a":%s}}`, `"tools/call","params":{"name":"workspace_list","_meta":{"threadId":%s}}`} {
+		s.expect(params, s.post(fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":`+params+"}", tiny)), 400, "over 1 MB")
+	}
+	wide := harness.Args{"command": "touch new", "args": make([]string, 10_000)}
+	b.refusesAll([]pastLimit{{"process_run", harness.Args{"requests": slices.Repeat([]harness.Args{wide}, 400)}, limitInvalid, "at most 16"}})
 }
 
 func limitsOfSigningIn(b limitBed) {

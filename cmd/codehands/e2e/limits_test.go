@@ -28,6 +28,7 @@ func TestJustPastEachLimitLeavesMemoryFlat(t *testing.T) {
 		megabytes float64
 	}{
 		{"messages", limitsOfMessages, 300}, // one that states no length is read up to the limit
+		{"many tiny items", limitsOfTinyItems, 200},
 		{"calls", limitsOfCalls, usualMegabytes},
 		{"results", limitsOfResults, usualMegabytes},
 		{"summaries", limitsOfSummaries, usualMegabytes},

@@ -119,8 +119,8 @@ func setScalar(text string, s *shape, into reflect.Value) error {
 func decodeArray(dec *jsontext.Decoder, s *shape, into reflect.Value) error {
 	element := func() error {
 		n := into.Len()
-		if n == maxElements {
-			return problem("has more than %d items; split the call", maxElements)
+		if n == s.maxItems {
+			return problem("has too many items; send at most %d a call", s.maxItems)
 		}
 		into.Grow(1)
 		into.SetLen(n + 1)
@@ -188,7 +188,7 @@ func (f *field) decode(dec *jsontext.Decoder, parent reflect.Value) error {
 	return nil
 }
 
-// check applies the field's tags. On an array, min and max count its items.
+// check applies the field's tags. On an array, min counts its items.
 func (f *field) check(value reflect.Value) error {
 	switch {
 	case f.enum != nil && f.kind == kindString && !slices.Contains(f.enum, value.String()):
@@ -199,8 +199,6 @@ func (f *field) check(value reflect.Value) error {
 		return problem("must be at most %d", f.max)
 	case f.kind == kindArray && int64(value.Len()) < f.min:
 		return problem("has %d items; send at least %d", value.Len(), f.min)
-	case f.kind == kindArray && int64(value.Len()) > f.max:
-		return problem("has %d items; send at most %d a call", value.Len(), f.max)
 	}
 	return nil
 }

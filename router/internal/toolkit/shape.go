@@ -28,10 +28,11 @@ const (
 // shape is what a Go type looks like in JSON. Both the decoder and the schema
 // follow it, so they cannot disagree.
 type shape struct {
-	kind   kind
-	elem   *shape  // of an array or a map
-	fields []field // of a struct
-	opaque bool    // an object that is passed on unread
+	kind     kind
+	elem     *shape  // of an array or a map
+	maxItems int     // of an array
+	fields   []field // of a struct
+	opaque   bool    // an object that is passed on unread
 }
 
 // field is a struct field with its tags read.
@@ -67,7 +68,7 @@ func shapeOf(t reflect.Type) *shape {
 	case reflect.Pointer:
 		return shapeOf(t.Elem())
 	case reflect.Slice:
-		return &shape{kind: kindArray, elem: shapeOf(t.Elem())}
+		return &shape{kind: kindArray, elem: shapeOf(t.Elem()), maxItems: maxElements}
 	case reflect.Map:
 		return &shape{kind: kindObject, elem: shapeOf(t.Elem())}
 	case reflect.Struct:
@@ -108,6 +109,7 @@ func newField(declared reflect.StructField, name, options string, index []int) f
 		max:    bound(tag.Get("max"), math.MaxInt64),
 		hidden: tag.Get("schema") == "-",
 	}
+	f.maxItems = int(min(f.max, maxElements))
 	f.required = f.preset == "" && !strings.Contains(options, "omit")
 	if values := tag.Get("enum"); values != "" {
 		f.enum = strings.Split(values, ",")
