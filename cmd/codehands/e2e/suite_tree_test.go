@@ -91,6 +91,7 @@ func suiteCopyMoveRemove(b suiteBed) {
 	b.gives("fs_move", ends("a", "b", "overwrite"), harness.Args{"moved": true, "sourcePath": b.Path("a")})
 	b.holds("b", "A")
 	b.refuses("fs_copy", ends("dir", "twin"), "INVALID_ARGUMENT", "recursive")
+	b.refuses("fs_move", ends("b", ".", "overwrite"), "ALREADY_EXISTS", "name included")
 	b.refuses("fs_move", ends("dir", "dir/inside"), "INVALID_ARGUMENT")
 	b.Must("fs_copy", ends("dir", "twin", "recursive"))
 	b.Must("fs_move", ends("twin", "-moved"))

@@ -104,18 +104,22 @@ func (w *Workspace) apply(ctx context.Context, file *File, made *[]string) error
 }
 
 func (w *Workspace) makeParents(ctx context.Context, conn *execclient.Conn, path string, made *[]string) error {
-	parent := w.scope.System.Parent(path)
-	if parent == w.Root() {
+	var missing []string
+	for parent := w.System().Parent(path); parent != w.Root(); parent = w.System().Parent(parent) {
+		_, err := conn.Metadata(ctx, parent)
+		if err == nil {
+			break
+		} else if !fault.Is(err, fault.NotFound) {
+			return err
+		}
+		missing = append(missing, parent)
+	}
+	if len(missing) == 0 {
 		return nil
 	}
-	if _, err := conn.Metadata(ctx, parent); !fault.Is(err, fault.NotFound) {
-		return err
-	}
-	if err := w.makeParents(ctx, conn, parent, made); err != nil {
-		return err
-	}
-	*made = append(*made, parent)
-	return conn.CreateDirectory(ctx, parent, true) // another call may be making it too
+	slices.Reverse(missing)
+	*made = append(*made, missing...)
+	return conn.CreateDirectory(ctx, w.System().Parent(path), true)
 }
 
 // rollBack puts back the files that a failed change may have touched.

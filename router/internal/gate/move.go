@@ -26,6 +26,8 @@ func (w *Workspace) Move(ctx context.Context, path string, to Destination) (sour
 	}
 	onto, err := to.find(ctx, from.IsDirectory, policy.Unlink)
 	switch {
+	case fault.Is(err, policy.ProtectedPath) && to.isRoot(ctx):
+		err = fault.New(fault.AlreadyExists, "%s is the workspace's own folder; give the full new path, name included", to.Path)
 	case fault.Is(err, fault.AlreadyExists) && differInCaseOnly(from, onto) && !w.listsExactly(ctx, onto):
 		err = nil // the disk ignores case, so what seems to be in the way is the source
 	case err == nil && from.Overlaps(onto.Path) && !differInCaseOnly(from, onto), err == nil && from.IsSymlink && w.leadsTo(ctx, from, onto):
@@ -37,6 +39,11 @@ func (w *Workspace) Move(ctx context.Context, path string, to Destination) (sour
 		err = to.change(ctx, onto, nil, []policy.Path{from.Path}, func(ctx context.Context, l *lease) error { return l.rename(ctx, from.String(), onto.String()) })
 	}
 	return from.Path, onto.Path, err
+}
+
+func (d Destination) isRoot(ctx context.Context) bool {
+	resolved, err := d.Workspace.Resolve(ctx, d.Path)
+	return err == nil && resolved.Rel() == "."
 }
 
 func (w *Workspace) leadsTo(ctx context.Context, link, file target) bool {
