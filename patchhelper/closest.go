@@ -15,6 +15,14 @@ const (
 	maxDifferences = 3
 )
 
+// describeClosestIn is describeClosest for a text that is not yet split.
+func describeClosestIn(text string, wanted []string) string {
+	if countLines(text) > maxFileLines {
+		return "It has too many lines to look for similar ones; search it with repo_query."
+	}
+	return describeClosest(splitLines(text), wanted)
+}
+
 // describeClosest shows the lines that are most like the wanted ones and says
 // how they differ, so that the caller need not read the file again.
 func describeClosest(lines, wanted []string) string {
@@ -40,7 +48,7 @@ func describeClosest(lines, wanted []string) string {
 		if i == first {
 			focus = column
 		}
-		fmt.Fprintf(&out, "%d|%s\n", i+1, Clip(lines[i], focus, maxLineShown))
+		fmt.Fprintf(&out, "%d|%s\n", i+1, Clip(withoutEnding(lines[i]), focus, maxLineShown))
 	}
 	return out.String() + strings.Join(append(differences, "Copy the text from these lines."), " ")
 }
@@ -148,7 +156,7 @@ func differencesAt(lines, wanted []string, start int, wordsOnly bool) (first, fi
 		if start+i < 0 || start+i >= len(lines) || len(differences) == maxDifferences {
 			continue
 		}
-		line := lines[start+i]
+		line := withoutEnding(lines[start+i])
 		isEdge := i == 0 && strings.HasSuffix(line, want) || i == len(wanted)-1 && strings.HasPrefix(line, want)
 		if line == want || isEdge && want != "" || wordsOnly && squeeze(line) == squeeze(want) {
 			continue

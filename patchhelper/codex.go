@@ -31,21 +31,21 @@ type patchReader struct {
 func (r *patchReader) done() bool { return r.at >= len(r.lines) }
 
 // parseCodex reads from the line that begins the patch. What wraps it, such as a heredoc or a code fence, is ignored.
-func parseCodex(lines []string, begin int) ([]FilePatch, error) {
+func parseCodex(lines []string, begin int, found func(FilePatch)) error {
 	end := len(lines) - 1
 	for end > begin && !isMarker(lines[end], endMarker) {
 		end--
 	}
 	if end == begin {
-		return nil, malformed(len(lines)-1, "the patch stops without %q; send all of it", endMarker)
+		return malformed(len(lines)-1, "the patch stops without %q; send all of it", endMarker)
 	}
 	for i, line := range lines {
 		if (i < begin || i > end) && (strings.HasPrefix(line, "*** ") || strings.HasPrefix(line, "@@") || strings.HasPrefix(line, "+")) {
-			return nil, malformed(i, "%q lies outside %q and %q; move it between them", Clip(line, 0, 80), beginMarker, endMarker)
+			return malformed(i, "%q lies outside %q and %q; move it between them", Clip(line, 0, 80), beginMarker, endMarker)
 		}
 	}
 	r := patchReader{lines[:end], begin + 1}
-	var files []FilePatch
+	empty := true
 	for !r.done() {
 		if line := r.lines[r.at]; isBlank(line) || isMarker(line, beginMarker) || isMarker(line, endMarker) || isMarker(line, eofMarker) {
 			r.at++
@@ -53,14 +53,15 @@ func parseCodex(lines []string, begin int) ([]FilePatch, error) {
 		}
 		file, err := r.codexFile()
 		if err != nil {
-			return nil, err
+			return err
 		}
-		files = append(files, file)
+		found(file)
+		empty = false
 	}
-	if len(files) == 0 {
-		return nil, malformed(end, "the patch names no file; add a line such as %q", updateMarker+" path")
+	if empty {
+		return malformed(end, "the patch names no file; add a line such as %q", updateMarker+" path")
 	}
-	return files, nil
+	return nil
 }
 
 // pathAfter consumes the current line if it is the marker and a path.

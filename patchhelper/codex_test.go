@@ -3,6 +3,7 @@ package patchhelper
 import (
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -43,7 +44,7 @@ func byCodex(t *testing.T, files folder, patch string) (folder, error) {
 }
 
 func byUs(files folder, patch string) (folder, error) {
-	parts, err := Parse(patch)
+	parts, err := Parse(patch, math.MaxInt)
 	result := maps.Clone(files)
 	for _, part := range parts {
 		text, encoding, err := Open([]byte(result[part.Path]), "")

@@ -1,6 +1,7 @@
 package patchhelper
 
 import (
+	"iter"
 	"slices"
 	"sort"
 
@@ -14,6 +15,13 @@ type change = lcs.Diff
 // calls all that is left one change.
 const lcsReach = 50
 
+const (
+	comparedAtOnce = 500_000 // lines of each text
+	// maxRetries is enough for a million lines that repeat and change throughout.
+	// Past it, such lines count as one change.
+	maxRetries = 2_000_000 / lcsReach
+)
+
 // comparison finds changed lines in near-linear time. The short-sighted lcs
 // runs first; what it leaves is cut at lines that occur once on each side, and
 // the pieces go to lcs again.
@@ -23,15 +31,48 @@ type comparison struct {
 	retries       int
 }
 
+func newComparison(lines int) *comparison {
+	return &comparison{retries: min(lines/lcsReach, maxRetries)}
+}
+
 // compareLines returns the changes that turn before into after, in order.
-func compareLines(before, after []string) []change {
-	c := comparison{before: before, after: after, retries: (len(before) + len(after)) / lcsReach}
+func (c *comparison) compareLines(before, after []string) []change {
+	c.before, c.after, c.changes = before, after, nil
 	for _, rough := range c.shortest(change{End: len(before), ReplEnd: len(after)}) {
 		for _, piece := range c.cutAtUniqueLines(rough) {
 			c.refine(piece)
 		}
 	}
 	return c.changes
+}
+
+// compareTexts is compareLines for texts of any length, a stretch at a time.
+func compareTexts(before, after string) iter.Seq[change] {
+	return func(yield func(change) bool) {
+		a, b := lineCursor{rest: before}, lineCursor{rest: after}
+		shared := newComparison(countLines(before) + countLines(after))
+		var old, next []string
+		for a.rest != "" || b.rest != "" {
+			old, next = a.peek(old, comparedAtOnce), b.peek(next, comparedAtOnce)
+			resume := anchor{len(old), len(next)}
+			for _, c := range shared.compareLines(old, next) {
+				// A change near the end may come only from where the stretch was cut.
+				if max(c.Start, c.ReplStart) > comparedAtOnce*3/4 {
+					resume = anchor{c.Start, c.ReplStart}
+					break
+				}
+				if !yield(shifted(c, a.at, b.at)) {
+					return
+				}
+			}
+			a.advance(a.at + resume.before)
+			b.advance(b.at + resume.after)
+		}
+	}
+}
+
+func shifted(c change, before, after int) change {
+	return change{Start: c.Start + before, End: c.End + before, ReplStart: c.ReplStart + after, ReplEnd: c.ReplEnd + after}
 }
 
 // sharedEnds returns how many items at the start, and then at the end, are the same in both.
@@ -51,7 +92,7 @@ func sharedEnds[T comparable](a, b []T) (head, tail int) {
 func pairLines(before, after []string) []int {
 	pairs := make([]int, 0, len(after))
 	shift := 0
-	for _, c := range compareLines(before, after) {
+	for _, c := range newComparison(len(before)+len(after)).compareLines(before, after) {
 		for len(pairs) < c.ReplEnd {
 			pairs = append(pairs, min(len(pairs)+shift, c.End-1))
 		}
@@ -80,10 +121,7 @@ func (c *comparison) shortest(region change) []change {
 	}
 	found := lcs.DiffLines(c.before[region.Start:region.End], c.after[region.ReplStart:region.ReplEnd])
 	for i := range found {
-		found[i].Start += region.Start
-		found[i].End += region.Start
-		found[i].ReplStart += region.ReplStart
-		found[i].ReplEnd += region.ReplStart
+		found[i] = shifted(found[i], region.Start, region.ReplStart)
 	}
 	return found
 }

@@ -15,7 +15,7 @@ const (
 // Difference is what changed between two texts.
 type Difference struct {
 	Hunks          string // in unified format, with no file header
-	Added, Removed int    // lines, exact even when Hunks was cut
+	Added, Removed int    // lines, those cut from Hunks too
 	Truncated      bool
 }
 
@@ -23,23 +23,21 @@ type Difference struct {
 // lines, at most maxBytes of them; pass 0 to get only the counts.
 func Diff(before, after []byte, maxBytes int) Difference {
 	start, tail := sharedEdges(before, after)
+	old, next := string(before[start:len(before)-tail]), string(after[start:len(after)-tail])
 	w := hunkWriter{
-		before:  splitLines(string(before[start : len(before)-tail])),
-		after:   splitLines(string(after[start : len(after)-tail])),
+		before:  lineCursor{rest: old},
+		after:   lineCursor{rest: next},
+		lines:   countLines(old),
 		skipped: bytes.Count(before[:start], []byte(lf)),
 		room:    maxBytes,
 	}
-	changes := compareLines(w.before, w.after)
 	var d Difference
-	first := 0
-	for i, c := range changes {
+	for c := range compareTexts(old, next) {
 		d.Removed += c.End - c.Start
 		d.Added += c.ReplEnd - c.ReplStart
-		if i+1 == len(changes) || changes[i+1].Start-c.End > 2*contextLines {
-			w.hunk(changes[first : i+1])
-			first = i + 1
-		}
+		w.add(c)
 	}
+	w.flush()
 	d.Hunks, d.Truncated = w.out.String(), w.full
 	return d
 }
@@ -89,29 +87,43 @@ func sharedEdges(a, b []byte) (head, tail int) {
 }
 
 type hunkWriter struct {
-	before, after []string
-	skipped       int // lines that come before both
+	before, after lineCursor
+	lines         int      // of before
+	skipped       int      // lines that come before both
+	changes       []change // of the hunk that is not yet written
 	out           strings.Builder
 	room          int
 	full          bool
 }
 
-func (w *hunkWriter) hunk(changes []change) {
-	if w.full {
+func (w *hunkWriter) add(c change) {
+	switch last := len(w.changes) - 1; {
+	case last >= 0 && c.Start-w.changes[last].End > 2*contextLines:
+		w.flush()
+	case last >= w.room: // it will not be shown, so only the hunk's header needs it
+		w.changes[last].End, w.changes[last].ReplEnd = c.End, c.ReplEnd
+		return
+	}
+	w.changes = append(w.changes, c)
+}
+
+func (w *hunkWriter) flush() {
+	changes := w.changes
+	if w.changes = w.changes[:0]; w.full || len(changes) == 0 {
 		return
 	}
 	first, last := changes[0], changes[len(changes)-1]
-	lead, trail := min(first.Start, contextLines), min(len(w.before)-last.End, contextLines)
+	lead, trail := min(first.Start, contextLines), min(w.lines-last.End, contextLines)
 	w.write("", fmt.Sprintf("@@ -%s +%s @@\n",
 		w.lineRange(first.Start-lead, last.End+trail), w.lineRange(first.ReplStart-lead, last.ReplEnd+trail)))
-	position := first.Start - lead
+	w.before.advance(first.Start - lead)
 	for _, c := range changes {
-		w.write(" ", w.before[position:c.Start]...)
-		w.write("-", w.before[c.Start:c.End]...)
-		w.write("+", w.after[c.ReplStart:c.ReplEnd]...)
-		position = c.End
+		w.write(" ", w.before.advance(c.Start))
+		w.write("-", w.before.advance(c.End))
+		w.after.advance(c.ReplStart)
+		w.write("+", w.after.advance(c.ReplEnd))
 	}
-	w.write(" ", w.before[position:position+trail]...)
+	w.write(" ", w.before.advance(last.End+trail))
 }
 
 func (w *hunkWriter) lineRange(start, end int) string {
@@ -124,8 +136,8 @@ func (w *hunkWriter) lineRange(start, end int) string {
 	return fmt.Sprintf("%d,%d", w.skipped+start+1, end-start)
 }
 
-func (w *hunkWriter) write(prefix string, lines ...string) {
-	for _, line := range lines {
+func (w *hunkWriter) write(prefix, text string) {
+	for line := range strings.Lines(text) {
 		if endingOf(line) == "" {
 			line += lf + noNewlineMarker
 		}

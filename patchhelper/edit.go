@@ -20,6 +20,10 @@ const (
 	maxPlacesShown = 8
 )
 
+// MaxReworkedBytes bounds the text that one call takes apart line by line
+// again and again: for each loose edit, or each further part of a patch.
+const MaxReworkedBytes = 256 << 20
+
 // Edit replaces literal text.
 type Edit struct {
 	OldText, NewText string
@@ -42,6 +46,7 @@ func ApplyEdits(text string, edits []Edit) (edited string, notes []string, err e
 	if classic {
 		text = fromCR(text)
 	}
+	reworked := 0
 	for i, edit := range edits {
 		if classic {
 			edit.OldText, edit.NewText = fromCR(edit.OldText), fromCR(edit.NewText)
@@ -50,8 +55,13 @@ func ApplyEdits(text string, edits []Edit) (edited string, notes []string, err e
 		if text, note, err = edit.apply(text); err != nil {
 			return "", nil, fmt.Errorf("edits[%d]: %w", i, err)
 		}
-		if note != "" {
-			notes = append(notes, fmt.Sprintf("edits[%d]: %s", i, note))
+		if note == "" {
+			continue
+		}
+		notes = append(notes, fmt.Sprintf("edits[%d]: %s", i, note))
+		if reworked += len(text); reworked > MaxReworkedBytes {
+			return "", nil, fault.New(fault.LimitReached, "%d edits match only with other whitespace, too many for a file of this size; "+
+				"copy each oldText exactly, or send at most %d such edits a call", len(notes), len(notes)-1)
 		}
 	}
 	if classic {
@@ -70,25 +80,37 @@ func (e Edit) apply(text string) (edited, note string, err error) {
 		}
 		return "", "", fault.New(fault.InvalidArgument, "oldText is empty; to insert, quote a neighbouring line and repeat it in newText")
 	}
+	if countLines(e.OldText) > maxSentLines || countLines(e.NewText) > maxSentLines {
+		return "", "", tooManyLines("oldText or newText", maxSentLines, "use fs_writeFile or a command")
+	}
 	e.OldText = WithLF(e.OldText)
 	view := text
 	if strings.Contains(e.OldText, lf) {
 		view = WithLF(text)
 	}
-	switch starts := e.occurrences(view, e.OldText, maxPlacesShown+1); {
+	starts := e.occurrences(view, e.OldText, maxPlacesShown+1)
+	switch {
 	case len(starts) == 0:
 		return e.applyLoosely(text)
 	case len(starts) > 1 && !e.ReplaceAll:
 		return "", "", fault.New(AmbiguousMatch,
 			"oldText occurs more than once, at lines %s; include more of the surrounding lines, or set replaceAll", listLines(view, starts))
 	}
-	edited, err = e.replace(text, view)
+	edited, err = e.replace(text, view, starts)
 	return edited, "", err
 }
 
 // replace changes every occurrence. view is text, perhaps with LF for each CRLF.
-func (e Edit) replace(text, view string) (string, error) {
-	size := len(text) + strings.Count(view, e.OldText)*(len(e.NewText)-len(e.OldText))
+// starts are its first matches; a lone one saves searching it again.
+func (e Edit) replace(text, view string, starts []int) (string, error) {
+	count, longest := 1, e.NewText
+	if len(starts) > 1 {
+		count = strings.Count(view, e.OldText)
+	}
+	if strings.Contains(longest, lf) && strings.Contains(text, crlf) {
+		longest = withEnding(longest, crlf)
+	}
+	size := len(text) + count*(len(longest)-len(e.OldText))
 	if size > maxResultBytes {
 		return "", fault.New(fault.TooLarge, "the result would be over %d MB; replace less", maxResultBytes>>20)
 	}
@@ -96,12 +118,7 @@ func (e Edit) replace(text, view string) (string, error) {
 	out.Grow(max(size, 0))
 	hasCRLF := len(view) != len(text)
 	position, viewed, lineEnd, replacement := 0, 0, -1, ""
-	for {
-		start := e.next(view, e.OldText, viewed)
-		if start < 0 {
-			out.WriteString(text[position:])
-			return out.String(), nil
-		}
+	for start := starts[0]; start >= 0; start = e.next(view, e.OldText, viewed) {
 		match := span{start, start + len(e.OldText)}
 		if hasCRLF {
 			match.start = skipOver(text, position, view[viewed:start])
@@ -114,7 +131,12 @@ func (e Edit) replace(text, view string) (string, error) {
 		out.WriteString(text[position:match.start])
 		out.WriteString(keepEndings(text[match.start:match.end], replacement))
 		position, viewed = match.end, start+len(e.OldText)
+		if len(starts) == 1 {
+			break
+		}
 	}
+	out.WriteString(text[position:])
+	return out.String(), nil
 }
 
 // skipOver returns the offset in text just past part, which starts at offset and has LF where text may have CRLF.

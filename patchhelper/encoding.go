@@ -10,6 +10,7 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -119,6 +120,33 @@ func (e Encoding) Encode(text []byte) ([]byte, error) {
 		return text, nil
 	}
 	return slices.Concat([]byte(e.BOM), text), nil
+}
+
+// CheckUnmixed refuses a change that puts UTF-8 characters into a file that is
+// in some other encoding, unless one was named. A stray byte in a file that is
+// mostly UTF-8 does not count.
+func CheckUnmixed(before, after []byte, encodingName string) error {
+	if encodingName != "" || declaredEncoding(before).BOM != "" || utf8.Valid(after) {
+		return nil
+	}
+	had, stray := countNonASCII(before)
+	if has, _ := countNonASCII(after); has <= had || stray <= had {
+		return nil
+	}
+	return fault.New(fault.InvalidArgument, "the file is not UTF-8, so the new characters would mix two encodings; "+
+		"pass its encoding, such as windows-1252, to fs_edit or fs_writeFile, or utf-8 to add them anyway")
+}
+
+func countNonASCII(raw []byte) (characters, strayBytes int) {
+	for len(raw) > 0 {
+		r, size := utf8.DecodeRune(raw)
+		if raw = raw[size:]; size > 1 {
+			characters++
+		} else if r == utf8.RuneError {
+			strayBytes++
+		}
+	}
+	return characters, strayBytes
 }
 
 // Text returns a file's text for display, or false if it is binary.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"codehands/policy/fault"
 )
 
 const (
@@ -11,6 +13,45 @@ const (
 	cr   = "\r"
 	crlf = "\r\n"
 )
+
+// Work that goes line by line costs tens of bytes a line, however short the
+// line, so a limit on bytes alone does not bound it.
+const (
+	maxFileLines = 4_000_000
+	maxSentLines = 1_000_000
+)
+
+func countLines(text string) int {
+	if endingOf(text) == "" && text != "" {
+		return strings.Count(text, lf) + 1
+	}
+	return strings.Count(text, lf)
+}
+
+func tooManyLines(what string, limit int, nextStep string) error {
+	return fault.New(fault.TooLarge, "%s has over %d million lines; %s", what, limit/1_000_000, nextStep)
+}
+
+// lineCursor reads a text forwards by line number, with no table of its lines.
+type lineCursor struct {
+	rest string
+	at   int
+}
+
+// advance returns the text from the cursor to the start of a later line, and moves there.
+func (c *lineCursor) advance(to int) string {
+	passed := c.rest
+	for ; c.at < to && c.rest != ""; c.at++ {
+		_, c.rest, _ = strings.Cut(c.rest, lf)
+	}
+	return passed[:len(passed)-len(c.rest)]
+}
+
+// peek returns up to count of the next lines, in buffer's memory.
+func (c lineCursor) peek(buffer []string, count int) []string {
+	text := c.advance(c.at + count)
+	return slices.AppendSeq(slices.Grow(buffer[:0], countLines(text)), strings.Lines(text))
+}
 
 // splitLines returns the lines of text, each with its ending.
 func splitLines(text string) []string {

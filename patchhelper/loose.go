@@ -25,18 +25,18 @@ func (e Edit) applyLoosely(text string) (edited, note string, err error) {
 	old := strings.Split(e.OldText, lf)
 	starts := e.looseMatches(squeezed, pattern)
 	if len(starts) == 0 {
-		return "", "", fault.New(NoMatch, "oldText is not in the file. %s", describeClosest(withoutEndings(splitLines(text)), old))
+		return "", "", fault.New(NoMatch, "oldText is not in the file. %s", describeClosestIn(text, old))
 	}
 	if len(starts) > 1 {
 		return "", "", fault.New(AmbiguousMatch, "oldText is not in the file as written, and with other whitespace it matches at lines %s. %s",
-			listLines(squeezed, starts), describeClosest(withoutEndings(splitLines(text)), old))
+			listLines(squeezed, starts), describeClosestIn(text, old))
 	}
 	match, wholeFirstLine := e.spanOf(text, squeezed, span{starts[0], starts[0] + len(pattern)})
 	actual := strings.Split(WithLF(text[match.start:match.end]), lf)
 	lines, ok := restyle(actual, old, strings.Split(WithLF(e.NewText), lf), wholeFirstLine)
 	if !ok {
 		return "", "", fault.New(NoMatch, "oldText is indented differently from the file, which leaves newText's indentation unclear. %s",
-			describeClosest(withoutEndings(splitLines(text)), old))
+			describeClosestIn(text, old))
 	}
 	replacement := keepEndings(text[match.start:match.end], withEnding(strings.Join(lines, lf), endingNear(text, match.start)))
 	note = fmt.Sprintf("matched at line %d with different whitespace; applied in the file's own style", lineNumber(text, match.start))

@@ -62,18 +62,38 @@ func (h hunk) side(without byte) []string {
 	return lines
 }
 
-// Parse reads a patch in Codex's format or a unified diff.
-func Parse(patch string) ([]FilePatch, error) {
+// Parse reads a patch in Codex's format or a unified diff, of at most maxFiles files.
+func Parse(patch string, maxFiles int) ([]FilePatch, error) {
+	if countLines(patch) > maxSentLines {
+		return nil, tooManyLines("the patch", maxSentLines, "split it, or write whole files with fs_writeFile")
+	}
+	var files []FilePatch
+	count := 0
+	err := parse(patch, func(file FilePatch) {
+		if count++; count <= maxFiles {
+			files = append(files, file)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if count > maxFiles {
+		return nil, fault.New(fault.LimitReached, "the patch has %d files and maxFiles is %d; split the patch, or raise it to at most 500", count, maxFiles)
+	}
+	return files, nil
+}
+
+func parse(patch string, found func(FilePatch)) error {
 	lines := splitLines(strings.TrimPrefix(patch, utf8Mark))
 	for i, line := range lines {
 		switch {
 		case isMarker(line, beginMarker):
-			return parseCodex(withoutEndings(lines), i)
+			return parseCodex(withoutEndings(lines), i, found)
 		case strings.HasPrefix(line, gitHeader) || isFileHeader(lines[i:]):
-			return parseUnified(lines, i)
+			return parseUnified(lines, i, found)
 		}
 	}
-	return nil, fault.New(InvalidPatch, "this is not a patch; start with %q, or send a unified diff with --- and +++ lines", beginMarker)
+	return fault.New(InvalidPatch, "this is not a patch; start with %q, or send a unified diff with --- and +++ lines", beginMarker)
 }
 
 func malformed(index int, format string, args ...any) error {
@@ -119,10 +139,16 @@ func (p FilePatch) Expecting(show func(string) string) FilePatch {
 // Lines returns how many lines the patch adds and removes.
 func (p FilePatch) Lines() (added, removed int) {
 	for _, h := range p.hunks {
-		added += len(h.lines) - len(h.side('+'))
-		removed += len(h.lines) - len(h.side('-'))
+		for _, line := range h.lines {
+			switch line.kind {
+			case '+':
+				added++
+			case '-':
+				removed++
+			}
+		}
 	}
-	return added + len(splitLines(p.Content)), removed
+	return added + countLines(p.Content), removed
 }
 
 // Apply returns text with the patch's hunks applied. The notes say what was not done to the letter.
@@ -131,8 +157,11 @@ func (p FilePatch) Apply(text string) (patched string, notes []string, err error
 		patched, notes, err = p.Apply(fromCR(text))
 		return withEnding(patched, cr), notes, err
 	}
+	if countLines(text) > maxFileLines {
+		return "", nil, tooManyLines("the file", maxFileLines, "change it with fs_edit or a command")
+	}
 	lines := splitLines(text)
-	placements, err := place(withoutEndings(lines), p.hunks)
+	placements, err := place(lines, p.hunks)
 	if err != nil {
 		return "", nil, err
 	}

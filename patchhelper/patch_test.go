@@ -2,6 +2,7 @@ package patchhelper
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -18,7 +19,7 @@ func codexPatch(hunks string) string {
 func unifiedPatch(hunks string) string { return DiffHeader("f", "f") + hunks }
 
 func patched(text, patch string) (string, error) {
-	files, err := Parse(patch)
+	files, err := Parse(patch, math.MaxInt)
 	if err != nil {
 		return "", err
 	}
@@ -137,7 +138,7 @@ index e69de29..0000000
 
 func TestGitHeaders(t *testing.T) {
 	// The last file has no "diff" line, as when a model joins two diffs.
-	got, err := Parse(gitDiff)
+	got, err := Parse(gitDiff, math.MaxInt)
 	want := []FilePatch{
 		{Operation: Move, Path: "old name", MovePath: "new name"},
 		{Operation: Add, Path: "café", Content: "a\r\nb", Executable: new(true)},
@@ -152,7 +153,7 @@ func TestGitHeaders(t *testing.T) {
 }
 
 func TestNewFileWithSlips(t *testing.T) {
-	files, err := Parse(beginMarker + "\n*** Add File: f\n@@\n+a\n\n+b\n\n*** End of File\n" + endMarker)
+	files, err := Parse(beginMarker+"\n*** Add File: f\n@@\n+a\n\n+b\n\n*** End of File\n"+endMarker, math.MaxInt)
 	if err != nil || files[0].Content != "a\n\nb\n" {
 		t.Errorf("got %+v, %v", files, err)
 	}
@@ -170,7 +171,7 @@ func fuzzPatches(f *testing.F, seeds ...string) {
 		f.Add("a\r\nb\n\ta\n", seed)
 	}
 	f.Fuzz(func(t *testing.T, text, patch string) {
-		files, err := Parse(patch)
+		files, err := Parse(patch, math.MaxInt)
 		if err != nil && !fault.Is(err, InvalidPatch) || err == nil && len(files) == 0 {
 			t.Fatalf("got %d files and %v", len(files), err)
 		}

@@ -21,9 +21,13 @@ type placement struct {
 // place puts each hunk at its first match after the one before, then makes sure that there was no choice.
 func place(lines []string, hunks []hunk) ([]placement, error) {
 	s := newSeeker(lines, hunks)
+	budget := s.budget
 	placements, err := s.placeAll(hunks)
 	if err == nil {
 		err = s.refuseAlternatives(placements)
+	}
+	if s.budget < 0 && s.onParts > budget/2 {
+		return nil, fault.New(fault.LimitReached, "too many @@ lines quote only part of a line, and each needs a search of the file; quote whole lines, or split the patch")
 	}
 	if s.budget < 0 {
 		return nil, fault.New(fault.LimitReached, "the file repeats itself too much to place these hunks; add an @@ line that occurs once, or use fs_edit")

@@ -20,6 +20,8 @@ func Rewrite(existing []byte, content, encodingName string) ([]byte, error) {
 	case stored.IsBinary(existing):
 	case endsLinesWithCR(text):
 		content = withEnding(content, cr)
+	case hasMixedEndings(text) && max(countLines(text), countLines(content)) > maxFileLines:
+		return nil, tooManyLines("the file mixes line endings, and it or its new content", maxFileLines, "set preserveLineEndings to false, or use fs_edit")
 	default:
 		content = keepEndings(text, content)
 	}

@@ -57,10 +57,11 @@ type lineIndex struct {
 
 // seeker finds runs of lines in one file. It reads the file once for each tolerance that is needed.
 type seeker struct {
-	lines     []string
+	lines     []string // with their endings
 	mentioned []string
 	indexes   [tolerances]*lineIndex
-	budget    int // comparisons left; only a file that repeats a few lines throughout can use them up
+	budget    int // comparisons left
+	onParts   int // comparisons spent on anchors that are part of a line
 }
 
 func newSeeker(lines []string, hunks []hunk) *seeker {
@@ -87,7 +88,7 @@ func (s *seeker) index(t tolerance) *lineIndex {
 		}
 	}
 	for i, line := range s.lines {
-		if id := index.idOfKey[t.key(line)]; id != 0 {
+		if id := index.idOfKey[t.key(withoutEnding(line))]; id != 0 {
 			index.idOfLine[i] = id
 			index.places[id] = append(index.places[id], int32(i))
 		}
@@ -135,13 +136,18 @@ func (s *seeker) findBest(pattern []string, from, to int) (int, tolerance, bool)
 	return 0, exactly, false
 }
 
+// bytesAComparison is how much of a line can be searched for the price of comparing one.
+const bytesAComparison = 256
+
 // findPart returns the only line from there on that holds text as whole words.
 func (s *seeker) findPart(text string, from int) (found int, ok bool) {
 	text = strings.TrimSpace(text)
-	if s.budget -= len(s.lines) - from; s.budget < 0 {
-		return 0, false
-	}
 	for i, line := range s.lines[from:] {
+		cost := 1 + len(line)/bytesAComparison
+		s.onParts += cost
+		if s.budget -= cost; s.budget < 0 {
+			return 0, false
+		}
 		start := strings.Index(line, text)
 		if start < 0 || !isBoundary(line, start, 0, false) || !isBoundary(line, start+len(text), 0, false) {
 			continue

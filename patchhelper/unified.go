@@ -16,27 +16,26 @@ func isFileHeader(lines []string) bool {
 	return len(lines) > 1 && strings.HasPrefix(lines[0], "--- ") && strings.HasPrefix(lines[1], "+++ ")
 }
 
-func parseUnified(raw []string, first int) ([]FilePatch, error) {
+func parseUnified(raw []string, first int, found func(FilePatch)) error {
 	r := unifiedReader{patchReader{withoutEndings(raw), first}, raw}
-	var files []FilePatch
 	for !r.done() {
 		line := r.lines[r.at]
 		switch {
 		case strings.HasPrefix(line, gitHeader) || isFileHeader(r.lines[r.at:]):
 			file, err := r.file()
 			if err != nil {
-				return nil, err
+				return err
 			}
-			files = append(files, file)
+			found(file)
 		case strings.HasPrefix(line, "Binary files "):
-			return nil, malformed(r.at, "a binary change cannot be applied; leave that file out")
+			return malformed(r.at, "a binary change cannot be applied; leave that file out")
 		case line != "-- " && line != "---" && line != "" && strings.IndexByte("+-@", line[0]) >= 0:
-			return nil, malformed(r.at, "%q belongs to no hunk; start every hunk line, context too, with a space, - or +", Clip(line, 0, 80))
+			return malformed(r.at, "%q belongs to no hunk; start every hunk line, context too, with a space, - or +", Clip(line, 0, 80))
 		default:
 			r.at++
 		}
 	}
-	return files, nil
+	return nil
 }
 
 func (r *unifiedReader) file() (FilePatch, error) {

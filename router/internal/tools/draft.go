@@ -10,21 +10,29 @@ import (
 	"codehands/policy/fault"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/secrets"
+	"codehands/router/internal/toolkit"
 )
+
+// maxDraftBytes is what the gate will write. It finds out only after the diff is made, and never in a dry run.
+const maxDraftBytes = 32 << 20
 
 // draft is a file's text as a model sees it: decoded, and with placeholders
 // for its secrets. Changes are made to that, so no diff or error can show one.
 type draft struct {
-	workspace *gate.Workspace
-	file      *gate.File
-	encoding  patchhelper.Encoding
-	unmasked  []byte
-	text      []byte
+	workspace    *gate.Workspace
+	file         *gate.File
+	encodingName string
+	encoding     patchhelper.Encoding
+	unmasked     []byte
+	text         []byte
 }
 
-func openDraft(workspace *gate.Workspace, file *gate.File, encodingName string) (draft, error) {
+func openDraft(call *toolkit.Call, workspace *gate.Workspace, file *gate.File, encodingName string) (draft, error) {
+	if err := refuseEncrypted(call, file.New); err != nil {
+		return draft{}, err
+	}
 	text, encoding, err := patchhelper.Open(file.New, encodingName)
-	return draft{workspace, file, encoding, text, workspace.Masker().Mask(text, file.Path.String())}, err
+	return draft{workspace, file, encodingName, encoding, text, workspace.Masker().Mask(text, file.Path.String())}, err
 }
 
 // show returns a function that gives a line as the draft has it, since a model may
@@ -46,7 +54,14 @@ func (d draft) encode(ctx context.Context, changed []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.encoding.Encode(restored)
+	content, err := d.encoding.Encode(restored)
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > maxDraftBytes {
+		return nil, fault.New(fault.TooLarge, "the file would be over %d MB, too large to edit whole; change it with a command", maxDraftBytes>>20)
+	}
+	return content, patchhelper.CheckUnmixed(d.file.New, content, d.encodingName)
 }
 
 // mustExist fails as a read would, with the names that come close.

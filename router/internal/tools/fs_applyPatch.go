@@ -2,11 +2,13 @@ package tools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"codehands/patchhelper"
+	"codehands/policy"
 	"codehands/policy/fault"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/toolkit"
@@ -45,8 +47,8 @@ func fsApplyPatch() *toolkit.Tool {
 		Title:       "Apply a patch",
 		Description: "Applies a unified diff or a `*** Begin Patch` patch to many files, all or nothing.",
 	}, func(ctx context.Context, call *toolkit.Call, in applyPatchInput) (applyPatchOutput, error) {
-		p := patcher{applyPatchInput: in, modes: map[*gate.File]bool{}}
-		err := p.run(ctx, call)
+		p := patcher{applyPatchInput: in, call: call, modes: map[*gate.File]bool{}}
+		err := p.run(ctx)
 		partial := fault.Is(err, gate.PartlyApplied)
 		if err != nil && !partial {
 			p.changes, p.notes = []patchChange{}, nil
@@ -61,21 +63,19 @@ func fsApplyPatch() *toolkit.Tool {
 // patcher applies one patch to the files of a change, in memory.
 type patcher struct {
 	applyPatchInput
+	call      *toolkit.Call
 	workspace *gate.Workspace
 	changes   []patchChange
 	notes     []string
 	modes     map[*gate.File]bool // whether each is to be executable
 }
 
-func (p *patcher) run(ctx context.Context, call *toolkit.Call) error {
-	parts, err := patchhelper.Parse(p.Patch)
+func (p *patcher) run(ctx context.Context) error {
+	parts, err := patchhelper.Parse(p.Patch, p.MaxFiles)
 	if err != nil {
 		return err
 	}
-	if len(parts) > p.MaxFiles {
-		return fault.New(fault.LimitReached, "the patch has %d files and maxFiles is %d; split the patch, or raise it to at most 500", len(parts), p.MaxFiles)
-	}
-	paths, err := p.locate(ctx, call, parts)
+	paths, err := p.locate(ctx, parts)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func (p *patcher) run(ctx context.Context, call *toolkit.Call) error {
 
 // applyAll takes files in the order that locate gives their paths.
 func (p *patcher) applyAll(ctx context.Context, parts []patchhelper.FilePatch, files []*gate.File) error {
-	rest := files
+	rest, reworked := files, 0
 	for _, part := range parts {
 		source, target := rest[0], rest[0]
 		if rest = rest[1:]; part.Operation == patchhelper.Move {
@@ -104,8 +104,14 @@ func (p *patcher) applyAll(ctx context.Context, parts []patchhelper.FilePatch, f
 		if err := p.apply(ctx, part, source, target); err != nil {
 			return fmt.Errorf("%s: %w", part.Path, err)
 		}
+		// Each later part for this file takes all of it apart again. Looking ahead refuses before that work is done.
+		again := countOf(rest, target)
+		if reworked+again*len(target.New) > patchhelper.MaxReworkedBytes {
+			return fault.New(fault.LimitReached, "the patch names %s too often for its size; put all of a file's hunks under one header", target.Path.Rel())
+		}
+		reworked += min(again, 1) * len(target.New)
 	}
-	err := refuseCaseTwins(files)
+	err := cmp.Or(refuseCaseTwins(files), refuseFileAsFolder(p.workspace.System(), files))
 	if p.DryRun {
 		for _, file := range files {
 			file.Exists, file.New = file.Existed, file.Old
@@ -114,18 +120,27 @@ func (p *patcher) applyAll(ctx context.Context, parts []patchhelper.FilePatch, f
 	return err
 }
 
+func countOf(files []*gate.File, file *gate.File) (count int) {
+	for _, other := range files {
+		if other == file {
+			count++
+		}
+	}
+	return count
+}
+
 // locate chooses the workspace, and returns each part's path followed by the one it moves to, if any.
-func (p *patcher) locate(ctx context.Context, call *toolkit.Call, parts []patchhelper.FilePatch) (paths []string, err error) {
+func (p *patcher) locate(ctx context.Context, parts []patchhelper.FilePatch) (paths []string, err error) {
 	for _, part := range parts {
 		if paths = append(paths, part.Path); part.Operation == patchhelper.Move {
 			paths = append(paths, part.MovePath)
 		}
 	}
 	if p.Cwd == "." {
-		p.workspace, err = call.Workspace(ctx, paths[0])
+		p.workspace, err = p.call.Workspace(ctx, paths[0])
 		return paths, err
 	}
-	if p.workspace, err = call.Workspace(ctx, p.Cwd); err != nil {
+	if p.workspace, err = p.call.Workspace(ctx, p.Cwd); err != nil {
 		return nil, err
 	}
 	cwd, _, err := p.workspace.Stat(ctx, p.Cwd)
@@ -189,7 +204,7 @@ func (p *patcher) contentAfter(ctx context.Context, part patchhelper.FilePatch, 
 	if !part.HasHunks() {
 		return file.New, nil
 	}
-	d, err := openDraft(p.workspace, file, "")
+	d, err := openDraft(p.call, p.workspace, file, "")
 	if err != nil {
 		return nil, err
 	}
@@ -207,6 +222,19 @@ func (p *patcher) contentAfter(ctx context.Context, part patchhelper.FilePatch, 
 		p.notes = append(p.notes, part.Path+": "+note)
 	}
 	return d.encode(ctx, []byte(text))
+}
+
+// refuseFileAsFolder stops a patch from making one file inside another, which
+// only the writes would show, and a dry run makes none.
+func refuseFileAsFolder(system policy.System, files []*gate.File) error {
+	for _, outer := range files {
+		for _, inner := range files {
+			if outer.Exists && inner.Exists && len(inner.Path.String()) > len(outer.Path.String()) && system.ContainsAnyCase(outer.Path.String(), inner.Path.String()) {
+				return fault.New(fault.NotADirectory, "the patch makes %s both a file and the folder of %s; rename one of them", outer.Path.Rel(), inner.Path.Rel())
+			}
+		}
+	}
+	return nil
 }
 
 // refuseCaseTwins stops a patch from writing a file and then deleting it under

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"codehands/patchhelper"
 	"codehands/router/internal/gate"
@@ -49,7 +48,7 @@ func fsEdit() *toolkit.Tool {
 		var out editOutput
 		err = workspace.Change(ctx, []string{in.Path}, func(files []*gate.File) (err error) {
 			out.Path = files[0].Path.String()
-			diff, out.Notes, err = in.apply(ctx, workspace, files[0])
+			diff, out.Notes, err = in.apply(ctx, call, workspace, files[0])
 			return err
 		})
 		if err != nil {
@@ -62,11 +61,11 @@ func fsEdit() *toolkit.Tool {
 	})
 }
 
-func (in editInput) apply(ctx context.Context, workspace *gate.Workspace, file *gate.File) (diff patchhelper.Difference, notes []string, err error) {
+func (in editInput) apply(ctx context.Context, call *toolkit.Call, workspace *gate.Workspace, file *gate.File) (diff patchhelper.Difference, notes []string, err error) {
 	if err := mustExist(ctx, workspace, file); err != nil {
 		return diff, nil, err
 	}
-	d, err := openDraft(workspace, file, in.Encoding)
+	d, err := openDraft(call, workspace, file, in.Encoding)
 	if err != nil {
 		return diff, nil, err
 	}
@@ -86,8 +85,6 @@ func (in editInput) apply(ctx context.Context, workspace *gate.Workspace, file *
 	}
 	if diff.Added+diff.Removed == 0 {
 		notes = append(notes, "nothing changed; to change line endings, use fs_writeFile with preserveLineEndings:false")
-	} else if slices.ContainsFunc(in.Edits, textEdit.addsNonASCII) && !utf8.Valid(d.text) {
-		notes = append(notes, "the file is not UTF-8, but the new text is; undo and pass encoding to keep it in one")
 	}
 	return diff, notes, nil
 }
@@ -100,5 +97,3 @@ func (in editInput) edits(mask func(string) string) []patchhelper.Edit {
 	}
 	return edits
 }
-
-func (e textEdit) addsNonASCII() bool { return utf8.RuneCountInString(e.NewText) != len(e.NewText) }

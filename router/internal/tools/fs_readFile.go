@@ -63,7 +63,7 @@ func readFile(ctx context.Context, call *toolkit.Call, in readFileInput) (out re
 	out.Path = file.Path.String()
 	text, err := window.Open(file, file.Size, in.Encoding)
 	if err == nil {
-		err = refuseUnreadable(text, call.Config().EncryptedFileMarkers)
+		err = refuseUnreadable(call, text)
 	}
 	if err != nil {
 		return out, err
@@ -100,9 +100,17 @@ func (in readFileInput) cut(text *window.Text, view window.View) (window.Page, e
 	}
 }
 
-func refuseUnreadable(text *window.Text, encryptedMarkers [][]byte) error {
-	if slices.ContainsFunc(encryptedMarkers, func(marker []byte) bool { return bytes.HasPrefix(text.Head, marker) }) {
+// refuseEncrypted stops a file that starts with head from being read or changed in part.
+func refuseEncrypted(call *toolkit.Call, head []byte) error {
+	if slices.ContainsFunc(call.Config().EncryptedFileMarkers, func(marker []byte) bool { return bytes.HasPrefix(head, marker) }) {
 		return fault.New(fileEncrypted, "the file is locked by disk encryption software; ask the owner to export it again from its application")
+	}
+	return nil
+}
+
+func refuseUnreadable(call *toolkit.Call, text *window.Text) error {
+	if err := refuseEncrypted(call, text.Head); err != nil {
+		return err
 	}
 	mediaType, binary := text.Binary()
 	switch {

@@ -47,7 +47,7 @@ func writeFile(ctx context.Context, call *toolkit.Call, in writeFileInput) (out 
 	err = workspace.Change(ctx, []string{in.Path}, func(files []*gate.File) error {
 		file := files[0]
 		out.Path, out.Created = file.Path.String(), !file.Existed
-		if err := in.fill(ctx, workspace, file); err != nil {
+		if err := in.fill(ctx, call, workspace, file); err != nil {
 			return err
 		}
 		out.Bytes, out.ReplacedLines = len(file.New), file.Removed
@@ -64,16 +64,19 @@ func writeFile(ctx context.Context, call *toolkit.Call, in writeFileInput) (out 
 }
 
 // fill gives the file its new bytes.
-func (in writeFileInput) fill(ctx context.Context, workspace *gate.Workspace, file *gate.File) error {
+func (in writeFileInput) fill(ctx context.Context, call *toolkit.Call, workspace *gate.Workspace, file *gate.File) error {
 	encoding, err := patchhelper.EncodingOf(file.Old, in.Encoding)
 	if err != nil {
 		return err
 	}
 	oldText := encoding.Decode(file.Old)
-	if !in.Append {
-		if err := in.checkOverwrite(ctx, workspace, file, oldText); err != nil {
-			return err
-		}
+	if in.Append {
+		err = refuseEncrypted(call, file.Old)
+	} else {
+		err = in.checkOverwrite(ctx, workspace, file, oldText)
+	}
+	if err != nil {
+		return err
 	}
 	content, err := workspace.Restore(ctx, file.Path, []byte(in.Content), oldText)
 	if err != nil {
@@ -81,6 +84,9 @@ func (in writeFileInput) fill(ctx context.Context, workspace *gate.Workspace, fi
 	}
 	stored, err := in.store(file.Old, content, encoding)
 	if err != nil {
+		return err
+	}
+	if err := patchhelper.CheckUnmixed(file.Old, stored, in.Encoding); err != nil {
 		return err
 	}
 	file.Set(stored)
