@@ -18,7 +18,7 @@ const lcsReach = 50
 const (
 	comparedAtOnce = 500_000 // lines of each text
 	// maxRetries is enough for a million lines that repeat and change throughout.
-	// Past it, such lines count as one change.
+	// Past it, a diff counts such lines as one change.
 	maxRetries = 2_000_000 / lcsReach
 )
 
@@ -29,10 +29,6 @@ type comparison struct {
 	before, after []string
 	changes       []change
 	retries       int
-}
-
-func newComparison(lines int) *comparison {
-	return &comparison{retries: min(lines/lcsReach, maxRetries)}
 }
 
 // compareLines returns the changes that turn before into after, in order.
@@ -50,7 +46,7 @@ func (c *comparison) compareLines(before, after []string) []change {
 func compareTexts(before, after string) iter.Seq[change] {
 	return func(yield func(change) bool) {
 		a, b := lineCursor{rest: before}, lineCursor{rest: after}
-		shared := newComparison(countLines(before) + countLines(after))
+		shared := comparison{retries: min((countLines(before)+countLines(after))/lcsReach, maxRetries)}
 		var old, next []string
 		for a.rest != "" || b.rest != "" {
 			old, next = a.peek(old, comparedAtOnce), b.peek(next, comparedAtOnce)
@@ -91,8 +87,8 @@ func sharedEnds[T comparable](a, b []T) (head, tail int) {
 // or takes the place of. An added line gets the one before it, which may be -1.
 func pairLines(before, after []string) []int {
 	pairs := make([]int, 0, len(after))
-	shift := 0
-	for _, c := range newComparison(len(before)+len(after)).compareLines(before, after) {
+	shift, whole := 0, comparison{retries: (len(before) + len(after)) / lcsReach}
+	for _, c := range whole.compareLines(before, after) {
 		for len(pairs) < c.ReplEnd {
 			pairs = append(pairs, min(len(pairs)+shift, c.End-1))
 		}
