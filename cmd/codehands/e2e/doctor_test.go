@@ -71,11 +71,11 @@ func TestDoctorNamesFaults(t *testing.T) {
 func TestAMisspeltDisabledToolIsPointedOut(t *testing.T) {
 	t.Parallel()
 	site := harness.New(t)
-	site.Configure(harness.Args{"disabledTools": []string{"proces_run"}})
-	setupWant(t, site.Run("config", "--show"), 0, `"proces_run", which is no tool`, "process_run")
-	doctorWant(t, site, 0, `warning config: disabledTools has "proces_run"`)
+	site.Configure(harness.Args{"disabledTools": []string{"process-run"}})
+	setupWant(t, site.Run("config", "--show"), 0, `"process-run", which is no tool`, "process_run")
+	doctorWant(t, site, 0, `warning config: disabledTools has "process-run"`)
 	site.Start()
-	setupWant(t, site.Run("status"), 0, `"proces_run", which is no tool`)
+	setupWant(t, site.Run("status"), 0, `"process-run", which is no tool`)
 }
 
 func TestACutOffConfigStopsEverythingAndIsKept(t *testing.T) {

@@ -119,12 +119,17 @@ func (w *Workspace) readEditable(ctx context.Context, conn *execclient.Conn, pat
 		return nil, found.Err
 	case !found.IsFile:
 		return nil, notAFile(found)
-	case found.Size > execclient.MaxWholeFile:
-		return nil, tooLargeToEdit(path)
+	}
+	if err := CheckSize(path, found.Size); err != nil {
+		return nil, err
 	}
 	return conn.ReadFile(ctx, path.String())
 }
 
-func tooLargeToEdit(path policy.Path) error {
+// CheckSize refuses a size that a file of a change may not have.
+func CheckSize(path policy.Path, size int64) error {
+	if size <= execclient.MaxWholeFile {
+		return nil
+	}
 	return fault.New(fault.TooLarge, "%s is or would be over %d MB, too large to edit whole; change it with a command", path, execclient.MaxWholeFile>>20)
 }

@@ -21,11 +21,11 @@ func (w *Workspace) commit(ctx context.Context, files []*File) error {
 	var writes, removals []*File
 	var paths []policy.Path
 	for _, file := range files {
-		switch {
+		switch err := CheckSize(file.Path, int64(len(file.New))); {
 		case !file.changed() || slices.Contains(paths, file.Path):
 			continue
-		case len(file.New) > execclient.MaxWholeFile:
-			return tooLargeToEdit(file.Path)
+		case err != nil:
+			return err
 		case file.Exists:
 			writes = append(writes, file)
 		case file.viaLink:

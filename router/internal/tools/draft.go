@@ -13,9 +13,6 @@ import (
 	"codehands/router/internal/toolkit"
 )
 
-// maxDraftBytes is what the gate will write. It finds out only after the diff is made, and never in a dry run.
-const maxDraftBytes = 32 << 20
-
 // draft is a file's text as a model sees it: decoded, and with placeholders
 // for its secrets. Changes are made to that, so no diff or error can show one.
 type draft struct {
@@ -58,8 +55,8 @@ func (d draft) encode(ctx context.Context, changed []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(content) > maxDraftBytes {
-		return nil, fault.New(fault.TooLarge, "the file would be over %d MB, too large to edit whole; change it with a command", maxDraftBytes>>20)
+	if err := gate.CheckSize(d.file.Path, int64(len(content))); err != nil { // before a diff is made, and in a dry run too
+		return nil, err
 	}
 	return content, patchhelper.CheckUnmixed(d.file.New, content, d.encodingName)
 }
