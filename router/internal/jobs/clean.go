@@ -14,23 +14,31 @@ const longestEscape = 2048
 // person would be left looking at. Chunks may be cut anywhere.
 type cleaner struct {
 	tape
+	narrower
+	losses
 	partial   []byte // the start of a character or an escape sequence
 	lineStart int64
 	returned  bool // the cursor went back to the line's start: more text replaces the line
-	notUTF8   bool
-	utf16     bool // a byte order mark was printed
 }
 
-func (c *cleaner) write(chunk []byte) {
+// losses are the ways in which cleaned text may lack something that was printed.
+type losses struct {
+	NotUTF8     bool `json:"notUtf8"`
+	UTF16       bool `json:"utf16,omitzero"`
+	Overwritten bool `json:"overwritten,omitzero"`
+}
+
+func (c *cleaner) write(chunk []byte) { c.clean(chunk, false) }
+
+func (c *cleaner) finish() { c.clean(nil, true) }
+
+func (c *cleaner) clean(chunk []byte, final bool) {
+	chunk, wide := c.narrow(chunk, final)
+	c.UTF16 = c.UTF16 || wide
 	if len(c.partial) > 0 {
 		chunk = append(c.partial, chunk...)
 	}
-	c.partial = bytes.Clone(c.consume(chunk, false))
-}
-
-func (c *cleaner) finish() {
-	c.consume(c.partial, true)
-	c.partial = nil
+	c.partial = bytes.Clone(c.consume(chunk, final))
 }
 
 // consume returns the end of chunk if it cannot be understood without more.
@@ -81,16 +89,14 @@ func (c *cleaner) control(text []byte) int {
 
 func (c *cleaner) print(text []byte) {
 	if !utf8.Valid(text) {
-		c.utf16 = c.utf16 || bytes.IndexByte(text, 0xFF) >= 0
-		text, c.notUTF8 = bytes.ToValidUTF8(text, []byte("\uFFFD")), true
-	}
-	if c.utf16 { // with a NUL beside each letter, no secret would be recognised
-		text = bytes.ReplaceAll(text, []byte{0}, nil)
+		text, c.NotUTF8 = bytes.ToValidUTF8(text, []byte("\uFFFD")), true
 	}
 	if len(text) == 0 {
 		return
 	}
 	if c.returned && text[0] != '\n' && text[0] != 0 {
+		// A file whose lines end in CR cannot be told from a progress bar.
+		c.Overwritten = c.Overwritten || c.size() > max(c.lineStart, c.fixed())
 		c.rewind(c.lineStart)
 		if c.size() > c.lineStart { // a reader has seen the old frame
 			c.buffer = append(c.buffer, '\n')

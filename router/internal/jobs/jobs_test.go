@@ -117,7 +117,6 @@ func TestCleaning(t *testing.T) {
 		"a\n\b\bb":                             "a\nb",
 		"\x1b]never ends":                      "]never ends",
 		"\xca\xfd\xbe\xdd ok":                  "\uFFFD ok",
-		"\xfe\xff\x00a\x00\r\x00\n\x00b":       "\uFFFDa\nb",
 		"Icon\r\x00next\x00":                   "Icon\x00next\x00",
 		"cut \xe8\xaa":                         "cut \uFFFD",
 		"tab\tand\x00nul and Ð\u009b stay put": "tab\tand\x00nul and Ð\u009b stay put",
@@ -126,14 +125,65 @@ func TestCleaning(t *testing.T) {
 		if got := job.all(); got != want {
 			t.Errorf("%q became %q, want %q", raw, got, want)
 		}
-		if noted := len(job.Notes()) > 0; noted == utf8.ValidString(raw) {
+		if noted := strings.Contains(strings.Join(job.Notes(), ""), "not UTF-8"); noted == utf8.ValidString(raw) {
 			t.Errorf("%q has notes %q", raw, job.Notes())
+		}
+	}
+}
+
+func TestWideTextIsNarrowedAndMasked(t *testing.T) {
+	little := func(text string) (wide string) {
+		for _, letter := range text {
+			wide += string([]byte{byte(letter), byte(letter >> 8)})
+		}
+		return wide
+	}
+	big := func(text string) string { return "\x00" + strings.TrimSuffix(little(text), "\x00") }
+	const line, masked, names = "clé=" + secret + "\r\nok\r\n", "clé=<masked>\nok\n", "./a\x00./b\x00c\x00d\x00e\x00"
+	for raw, want := range map[string]string{
+		little(line):                      masked,
+		big(line):                         masked,
+		little(line)[1:]:                  masked[1:],
+		"plain " + little(secret) + names: "plain <masked>" + names,
+		big(line) + "été\n" + names:       masked + "été\n" + names,
+		little(little(secret)):            "<masked>",
+		"\xff\n" + names:                  "\uFFFD\n" + names,
+		"a\x00b\x00\x00\x00\x00\x00c\x00": "a\x00b\x00\x00\x00\x00\x00c\x00",
+	} {
+		for _, size := range []int{1, 2, 3, len(raw)} {
+			job := newReader(t)
+			for chunk := range slices.Chunk([]byte(raw), size) {
+				job.Write(Stdout, chunk)
+				job.End()
+			}
+			got, noted := job.exit().all(), strings.Contains(strings.Join(job.Notes(), ""), "UTF-16")
+			if got != want || noted != (strings.Count(raw, "\x00") > strings.Count(want, "\x00")) {
+				t.Errorf("%q in chunks of %d became %q, with notes %q", raw, size, got, job.Notes())
+			}
+		}
+	}
+	for _, raw := range []string{"\xff\xfe" + little("é\r\n"), "\xfe\xff" + big("é\r\n")} {
+		if got := newReader(t).print(raw + raw + names).exit().all(); got != "é\né\n"+names {
+			t.Errorf("%q twice became %q", raw, got)
+		}
+	}
+}
+
+func TestOverwrittenTextIsNoted(t *testing.T) {
+	for raw, want := range map[string]int{"one\rtwo\rthree\r": 1, "one\r\ntwo\r\r\n": 0, "\rone\n\rtwo\r": 0} {
+		dir := t.TempDir()
+		table := openTable(t, dir, smallLimits())
+		begin(t, table).print(raw).exit().Keep()
+		table.background.Wait()
+		if notes := openTable(t, dir, smallLimits()).List()[0].Notes(); len(notes) != want {
+			t.Errorf("%q has notes %q", raw, notes)
 		}
 	}
 }
 
 func FuzzCleaner(f *testing.F) {
 	f.Add([]byte("a\x1b[31m語\r\nb\rc\x1b]0;t\a\bd"), 3)
+	f.Add([]byte("a\x00b\x00c\x00d\x00e\x00f\x00gh\x00\x00\x00\x00i\x00"), 0)
 	f.Fuzz(func(t *testing.T, raw []byte, size int) {
 		var whole, pieces cleaner
 		whole.write(raw)
@@ -145,7 +195,7 @@ func FuzzCleaner(f *testing.F) {
 		if !utf8.Valid(pieces.buffer) || bytes.ContainsAny(pieces.buffer, "\x1b\r\b\a") {
 			t.Fatalf("%q is not clean", pieces.buffer)
 		}
-		if !whole.notUTF8 && !bytes.Equal(whole.buffer, pieces.buffer) {
+		if !pieces.NotUTF8 && !bytes.Equal(whole.buffer, pieces.buffer) {
 			t.Fatalf("whole %q, in pieces %q", whole.buffer, pieces.buffer)
 		}
 	})

@@ -63,8 +63,15 @@ func (j *Job) Notes() []string {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	var notes []string
-	if j.notUTF8() {
+	lost := j.losses()
+	if lost.NotUTF8 {
 		notes = append(notes, "Some output was not UTF-8 and is shown as \uFFFD; pipe it through iconv, or base64 for the exact bytes.")
+	}
+	if lost.UTF16 {
+		notes = append(notes, "Some output looked like UTF-16, so its NULs were dropped; for characters beyond Latin-1, pipe it through iconv -f UTF-16.")
+	}
+	if lost.Overwritten {
+		notes = append(notes, `Text that a CR overwrote is left out; if it was no progress bar, pipe it through tr '\r' '\n'.`)
 	}
 	for _, stream := range streams {
 		if err := j.tapes[stream].failure; err != nil {

@@ -25,7 +25,7 @@ type record struct {
 	StartedAt time.Time `json:"startedAt"`
 	State     State     `json:"state"`
 	Order     order     `json:"order"`
-	NotUTF8   bool      `json:"notUtf8"`
+	losses
 }
 
 // Keep makes the job outlast the router, because a caller now holds its id.
@@ -75,7 +75,7 @@ func (j *Job) save() {
 	defer j.saving.Unlock()
 	j.mu.Lock()
 	j.flush()
-	saved := record{j.Spec, j.StartedAt, j.state, slices.Clone(j.order), j.notUTF8()}
+	saved := record{j.Spec, j.StartedAt, j.state, slices.Clone(j.order), j.losses()}
 	removed := j.removed
 	j.mu.Unlock()
 	if !removed {
@@ -84,7 +84,10 @@ func (j *Job) save() {
 	}
 }
 
-func (j *Job) notUTF8() bool { return j.tapes[Stdout].notUTF8 || j.tapes[Stderr].notUTF8 }
+func (j *Job) losses() losses {
+	a, b := j.tapes[Stdout].losses, j.tapes[Stderr].losses
+	return losses{a.NotUTF8 || b.NotUTF8, a.UTF16 || b.UTF16, a.Overwritten || b.Overwritten}
+}
 
 func (j *Job) remove() {
 	j.saving.Lock()
@@ -109,7 +112,7 @@ func (t *Table) restore(id string) (*Job, error) {
 	}
 	job := t.newJob(id, saved.Spec, saved.StartedAt)
 	job.state, job.order, job.kept = saved.State, saved.Order, true
-	job.tapes[Stdout].notUTF8 = saved.NotUTF8
+	job.tapes[Stdout].losses = saved.losses
 	entries, err := os.ReadDir(t.folder(id))
 	if err != nil {
 		return nil, err
