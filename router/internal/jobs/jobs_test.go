@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"codehands/policy/fault"
+	"codehands/router/internal/regex"
 )
 
 const secret = "hunter2-s3cr3t"
@@ -288,6 +289,22 @@ func TestHighlightsFindTheFailureAmongNoise(t *testing.T) {
 	}
 }
 
+func pattern(source string) *regex.Pattern {
+	compiled, _ := regex.Compile("(?m)", source)
+	return compiled
+}
+
+func TestACostlyGrepThatIsCutShortSkipsNothing(t *testing.T) {
+	job := newReader(t).print(numbered(1, 9)).exit()
+	query := Query{MaxBytes: 1000, Grep: pattern(`.{0,300}5`)}
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	page := job.Read(ended, query)
+	if query.AfterSeq = page.NextAfterSeq; !page.More || job.ask(query) != "line 5\n" {
+		t.Errorf("got %+v", page)
+	}
+}
+
 func TestGrepAndTail(t *testing.T) {
 	job := newReader(t).print(numbered(1, 40000) + "key " + secret + " used\n" + strings.Repeat("x", 5000) + "needle\nend").exit()
 	for _, test := range []struct {
@@ -304,7 +321,7 @@ func TestGrepAndTail(t *testing.T) {
 	} {
 		query := Query{MaxBytes: 150, TailLines: test.tail}
 		if test.grep != "" {
-			query.Grep = regexp.MustCompile("(?m)" + test.grep)
+			query.Grep = pattern(test.grep)
 		}
 		if got := job.ask(query); got != test.want {
 			t.Errorf("grep %q, tail %d: got %q, want %q", test.grep, test.tail, got, test.want)
@@ -326,10 +343,10 @@ func TestWaitFor(t *testing.T) {
 	go func() {
 		job.print("1%\r").print("2%\r").print(secret + "\n" + numbered(1, 60000) + "rea").print("dy now").exit()
 	}()
-	if !job.WaitFor(t.Context(), seq, regexp.MustCompile(`ready now`), "") {
+	if !job.WaitFor(t.Context(), seq, pattern(`ready now`), "") {
 		t.Error("the pattern was missed")
 	}
-	if job.WaitFor(t.Context(), seq, regexp.MustCompile(`ready\n|hunter`), "") {
+	if job.WaitFor(t.Context(), seq, pattern(`ready\n|hunter`), "") {
 		t.Error("matched a secret, or output from before the seq")
 	}
 	if strings.Contains(job.all(), "%") {

@@ -3,8 +3,9 @@ package jobs
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"slices"
+
+	"codehands/router/internal/regex"
 )
 
 // ChunkOverhead is about what a chunk's other fields add to a result.
@@ -21,7 +22,7 @@ type Chunk struct {
 type Query struct {
 	AfterSeq  int64
 	MaxBytes  int
-	Grep      *regexp.Regexp // only the lines that match
+	Grep      *regex.Pattern // only the lines that match
 	TailLines int            // only the last lines
 }
 

@@ -3,9 +3,9 @@ package jobs
 import (
 	"bytes"
 	"context"
-	"regexp"
 
 	"codehands/patchhelper"
+	"codehands/router/internal/regex"
 )
 
 // longestLine is how much of one line a search result shows.
@@ -29,7 +29,7 @@ func (r Reader) grep(ctx context.Context, page *Page, pieces []piece, query Quer
 			return true
 		}
 		for block := range r.blocks(piece.stream, piece.extent) {
-			if !r.matches(block, query.Grep, add) {
+			if !r.matches(ctx, block, query.Grep, add) {
 				return
 			}
 			if page.NextAfterSeq = piece.seqAt(block.to); ctx.Err() != nil {
@@ -41,25 +41,25 @@ func (r Reader) grep(ctx context.Context, page *Page, pieces []piece, query Quer
 
 // matches yields the lines of block that match, and any gap. Where masking
 // changes the text it halves the block, to keep each line's true place.
-func (r Reader) matches(block window, pattern *regexp.Regexp, yield func(window, []byte) bool) bool {
+// It reports whether it got to the end.
+func (r Reader) matches(ctx context.Context, block window, pattern *regex.Pattern, yield func(window, []byte) bool) bool {
 	text := r.masked(block)
 	if block.isGap() {
 		return yield(block, text)
 	}
-	if !pattern.Match(text) {
-		return true
+	if found, err := pattern.Match(ctx, text); !found {
+		return err == nil
 	}
 	raw := block.raw()
 	if !bytes.Equal(raw, text) {
 		if half := lineBreakNear(raw, len(raw)/2); half > 0 {
-			return r.matches(block.narrow(0, half), pattern, yield) && r.matches(block.narrow(half, len(raw)), pattern, yield)
+			return r.matches(ctx, block.narrow(0, half), pattern, yield) && r.matches(ctx, block.narrow(half, len(raw)), pattern, yield)
 		}
-		line, found := matchingPart(text, pattern)
-		return !found || yield(block, line)
+		return matchingPart(ctx, block, text, pattern, yield)
 	}
 	start := 0
 	for line := range bytes.Lines(text) {
-		if part, found := matchingPart(line, pattern); found && !yield(block.narrow(start, start+len(line)), part) {
+		if !matchingPart(ctx, block.narrow(start, start+len(line)), line, pattern, yield) {
 			return false
 		}
 		start += len(line)
@@ -75,13 +75,10 @@ func lineBreakNear(text []byte, index int) int {
 	return bytes.LastIndexByte(text[:index], '\n') + 1
 }
 
-// matchingPart returns a line if it matches, clipped around the match if it is long.
-func matchingPart(line []byte, pattern *regexp.Regexp) ([]byte, bool) {
-	match := pattern.FindIndex(bytes.TrimSuffix(line, []byte("\n")))
-	if match == nil {
-		return nil, false
-	}
-	return clipAround(line, match[0], longestLine), true
+// matchingPart yields a line if it matches, clipped around the match if it is long. It reports whether to go on.
+func matchingPart(ctx context.Context, place window, line []byte, pattern *regex.Pattern, yield func(window, []byte) bool) bool {
+	match, err := pattern.Find(ctx, bytes.TrimSuffix(line, []byte("\n")))
+	return err == nil && (match == nil || yield(place, clipAround(line, match[0], longestLine)))
 }
 
 // clipAround shortens a long line, keeping its end of line.

@@ -3,9 +3,10 @@ package jobs
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"strings"
 	"time"
+
+	"codehands/router/internal/regex"
 )
 
 const (
@@ -57,11 +58,10 @@ func (r Reader) WaitForOutput(ctx context.Context, seq int64) {
 
 // WaitFor waits until the masked output after seq matches pattern, or none can
 // follow. It reports whether it matched. A terminal's echo of typed does not count.
-func (r Reader) WaitFor(ctx context.Context, seq int64, pattern *regexp.Regexp, typed string) (matched bool) {
+func (r Reader) WaitFor(ctx context.Context, seq int64, pattern *regex.Pattern, typed string) (matched bool) {
 	if !r.TTY {
 		typed = ""
 	}
-	matches := func(text []byte) bool { return pattern.Match(withoutEcho(text, typed)) }
 	r.mu.Lock()
 	from := r.order.markAt(seq)
 	r.mu.Unlock()
@@ -69,6 +69,10 @@ func (r Reader) WaitFor(ctx context.Context, seq int64, pattern *regexp.Regexp, 
 	defer cancel()
 	// What is already there is searched even when there is no time to wait.
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(searchOvertime, cancel) })()
+	matches := func(text []byte) bool {
+		found, _ := pattern.Match(searching, withoutEcho(text, typed)) // scan sees the same end of time
+		return found
+	}
 	r.waitUntil(ctx, func(state State) bool {
 		end := r.peek()
 		for _, stream := range streams {

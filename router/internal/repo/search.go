@@ -2,12 +2,13 @@ package repo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"codehands/policy/fault"
+	"codehands/router/internal/regex"
 	"codehands/router/internal/secrets"
 	"codehands/router/internal/window"
 )
@@ -173,35 +174,36 @@ func byFile(visit func(path, rest []byte) error) *records {
 }
 
 func (r *ripgrep) searchPaths(ctx context.Context, s Search, files *firstPaths) error {
-	matches, err := s.pathMatcher(r.Path.Rel())
+	matches, err := s.pathMatcher(ctx, r.Path.Rel())
 	if err != nil {
 		return err
 	}
-	return r.list(ctx, []string{"--files"}, func(rel string) {
-		if matches(rel) {
+	err = r.list(ctx, []string{"--files"}, func(rel string) {
+		if ctx.Err() == nil && matches(rel) {
 			files.add(Match{Path: rel})
 		}
 	})
+	return cmp.Or(err, ctx.Err())
 }
 
-func (s Search) pathMatcher(dir string) (func(rel string) bool, error) {
-	fold := strings.ToLower
+func (s Search) pathMatcher(ctx context.Context, dir string) (func(rel string) bool, error) {
+	fold, flags := strings.ToLower, "(?i)"
 	if s.CaseSensitive {
-		fold = func(text string) string { return text }
+		fold, flags = func(text string) string { return text }, ""
 	}
 	switch s.PatternType {
 	case "glob":
 		g, err := parseGlob(fold(s.Query))
 		return func(rel string) bool { return g.matches(fold(dir), fold(rel)) }, err
 	case "regex":
-		expression, err := regexp.Compile(s.Query)
-		if err == nil && !s.CaseSensitive {
-			expression, err = regexp.Compile("(?i)" + s.Query)
-		}
+		expression, err := regex.Compile(flags, s.Query)
 		if err != nil {
-			return nil, fault.New(fault.InvalidArgument, "%v; fix the pattern, or use patternType literal or glob", err)
+			return nil, fault.New(fault.InvalidArgument, "query %v, or use patternType literal or glob", err)
 		}
-		return expression.MatchString, nil
+		return func(rel string) bool {
+			found, _ := expression.Match(ctx, []byte(rel)) // searchPaths reports the end of ctx
+			return found
+		}, nil
 	}
 	query := fold(s.Query)
 	return func(rel string) bool { return strings.Contains(fold(rel), query) }, nil

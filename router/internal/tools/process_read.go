@@ -3,10 +3,10 @@ package tools
 import (
 	"cmp"
 	"context"
-	"regexp"
 
 	"codehands/router/internal/gate"
 	"codehands/router/internal/jobs"
+	"codehands/router/internal/regex"
 	"codehands/router/internal/toolkit"
 )
 
@@ -53,7 +53,7 @@ func processRead() *toolkit.Tool {
 	})
 }
 
-func awaitOutput(ctx context.Context, call *toolkit.Call, job *gate.Job, in processReadInput, pattern *regexp.Regexp) (matched *bool) {
+func awaitOutput(ctx context.Context, call *toolkit.Call, job *gate.Job, in processReadInput, pattern *regex.Pattern) (matched *bool) {
 	fallback := 0
 	if in.UntilExit {
 		fallback = untilExitWaitMs

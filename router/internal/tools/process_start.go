@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"codehands/router/approval"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/jobs"
+	"codehands/router/internal/regex"
 	"codehands/router/internal/toolkit"
 )
 
@@ -74,7 +74,7 @@ func processStart() *toolkit.Tool {
 	})
 }
 
-func awaitStart(ctx context.Context, call *toolkit.Call, job *gate.Job, in startInput, pattern *regexp.Regexp) (ready *bool) {
+func awaitStart(ctx context.Context, call *toolkit.Call, job *gate.Job, in startInput, pattern *regex.Pattern) (ready *bool) {
 	waiting, cancel := patiently(ctx, call, in.WaitMs, conditionWaitMs)
 	defer cancel()
 	switch {

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"codehands/router/approval"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/jobs"
+	"codehands/router/internal/regex"
 	"codehands/router/internal/toolkit"
 )
 
@@ -24,7 +24,10 @@ const (
 // longestTerminalLine is what macOS keeps of a line until it is read. Linux keeps 4,095 bytes.
 const longestTerminalLine = 1023
 
-var anyAnswer = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\S`) })
+var anyAnswer = sync.OnceValue(func() *regex.Pattern {
+	pattern, _ := regex.Compile("", `\S`) // it is valid
+	return pattern
+})
 
 type processWriteInput struct {
 	ProcessID  string `json:"processId"`
@@ -96,7 +99,7 @@ func (in processWriteInput) advice(job *gate.Job, answer jobPage) []string {
 	return nil
 }
 
-func awaitAnswer(ctx context.Context, call *toolkit.Call, job *gate.Job, in processWriteInput, pattern *regexp.Regexp, after int64) (matched *bool) {
+func awaitAnswer(ctx context.Context, call *toolkit.Call, job *gate.Job, in processWriteInput, pattern *regex.Pattern, after int64) (matched *bool) {
 	if pattern != nil {
 		waiting, cancel := patiently(ctx, call, in.WaitMs, conditionWaitMs)
 		defer cancel()

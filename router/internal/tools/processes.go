@@ -2,7 +2,6 @@ package tools
 
 import (
 	"context"
-	"regexp"
 	"strings"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	"codehands/router/approval"
 	"codehands/router/internal/gate"
 	"codehands/router/internal/jobs"
+	"codehands/router/internal/regex"
 	"codehands/router/internal/toolkit"
 	"codehands/router/internal/window"
 )
@@ -90,15 +90,15 @@ func letSettle(ctx context.Context, job *gate.Job, quiet time.Duration) {
 }
 
 // outputPattern compiles a caller's pattern for lines of output. It returns nil for none.
-func outputPattern(field, pattern string) (*regexp.Regexp, error) {
+func outputPattern(field, pattern string) (*regex.Pattern, error) {
 	if pattern == "" {
 		return nil, nil //nolint:nilnil // no pattern is no error
 	} else if len(pattern) > maxPatternBytes {
 		return nil, fault.New(fault.TooLarge, "%s may have %d bytes; use a shorter pattern", field, maxPatternBytes)
 	}
-	compiled, err := regexp.Compile("(?m)" + pattern)
+	compiled, err := regex.Compile("(?m)", pattern)
 	if err != nil {
-		return nil, fault.New(fault.InvalidArgument, "%s is not an RE2 regular expression (%s); escape its punctuation with \\", field, strings.Replace(err.Error(), "(?m)", "", 1))
+		return nil, fault.New(fault.InvalidArgument, "%s %v", field, err)
 	}
 	return compiled, nil
 }
