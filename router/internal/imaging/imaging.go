@@ -27,6 +27,7 @@ const (
 	MaxModelBytes = 3_700_000
 
 	maxPixels   = 120_000_000 // half of it at 16 bits a channel
+	maxSide     = 1 << 20
 	manyPixels  = 8_000_000
 	jpegQuality = 85
 )
@@ -106,9 +107,13 @@ func measure(raw []byte) (image.Config, string, error) {
 	if config.Width <= 0 || config.Height <= 0 {
 		return config, "", damaged(format, errors.New("it has no pixels"))
 	}
-	if config.Width > limit/config.Height || max(config.Width, config.Height) > 1<<20 {
+	if config.Width > limit/config.Height {
 		return config, "", fault.New(fault.TooLarge, "the image claims %dx%d pixels, and the limit is %d million; shrink it with a command",
 			config.Width, config.Height, limit/1_000_000)
+	}
+	if max(config.Width, config.Height) > maxSide {
+		return config, "", fault.New(fault.TooLarge, "the image claims %dx%d pixels, and the limit is %d on a side; shrink it with a command",
+			config.Width, config.Height, maxSide)
 	}
 	return config, format, nil
 }

@@ -10,6 +10,7 @@ import (
 	"image/draw"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"codehands/policy/fault"
@@ -132,6 +133,15 @@ func TestRefusals(t *testing.T) {
 		if _, err := Prepare(c.raw, c.options); !fault.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %s", name, err, c.want)
 		}
+	}
+}
+
+func TestTooLongASideIsToldItsOwnLimit(t *testing.T) {
+	wide := quarters(t, 40, 20, "png")
+	binary.BigEndian.PutUint32(wide[16:], maxSide+1)
+	binary.BigEndian.PutUint32(wide[29:], crc32.ChecksumIEEE(wide[12:29]))
+	if _, err := Prepare(wide, Options{}); !fault.Is(err, fault.TooLarge) || !strings.Contains(err.Error(), "1048576 on a side") {
+		t.Errorf("got %v", err)
 	}
 }
 
