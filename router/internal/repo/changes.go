@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"golang.org/x/sync/errgroup"
 
@@ -68,7 +67,7 @@ func (q Query) Changes(ctx context.Context, request DiffRequest) (result Changes
 	}
 	var diff []byte
 	if request.IncludeDiff {
-		if diff, err = g.diff(ctx, base, s.files, request.DiffOffset+utf8.UTFMax*request.MaxDiffChars, &page); err != nil {
+		if diff, err = g.diff(ctx, base, s.files, request, &page); err != nil {
 			return result, nil, page, err
 		}
 	}

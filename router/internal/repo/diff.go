@@ -2,11 +2,16 @@ package repo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/sync/errgroup"
 
 	"codehands/patchhelper"
 	"codehands/router/internal/secrets"
@@ -16,6 +21,7 @@ const (
 	maxDiffBytes = 16 << 20
 	// keyContext is enough lines to see from any line of a private key to its BEGIN or END.
 	keyContext = "--unified=128"
+	plainMode  = "new file mode 100644"
 )
 
 var errDiffTooLong = errors.New("the diff is too long")
@@ -27,25 +33,61 @@ type fileDiff struct {
 	lines  [][]byte // of its hunks, each with its sign and ending
 }
 
-// diff returns the masked diff: all of the tracked files, then untracked ones until it is longer than enough.
-func (g *git) diff(ctx context.Context, base string, files []FileStatus, enough int, page *Page) ([]byte, error) {
+// diff returns the masked diff: all of the tracked files, then untracked ones as far as the request reaches.
+func (g *git) diff(ctx context.Context, base string, files []FileStatus, request DiffRequest, page *Page) ([]byte, error) {
 	diff, err := g.trackedDiff(ctx, base)
+	modesAt := map[string]int{}
 	for _, file := range files {
 		if err == nil && len(diff) > maxDiffBytes {
 			err = errDiffTooLong
 		}
-		if err != nil || len(diff) > enough {
+		if err != nil || len(diff) > request.DiffOffset+utf8.UTFMax*request.MaxDiffChars {
 			break
 		}
 		if file.Untracked {
-			diff, err = append(diff, g.untrackedDiff(ctx, file.Path)...), ctx.Err()
+			added := g.untrackedDiff(ctx, file.Path)
+			if at := len(diff) + strings.IndexByte(added, '\n') + 1; at+len(plainMode) > request.DiffOffset {
+				modesAt[file.Path] = at
+			}
+			diff, err = append(diff, added...), ctx.Err()
 		}
 	}
+	err = cmp.Or(g.correctModes(ctx, diff, modesAt), err)
 	if errors.Is(err, errDiffTooLong) {
 		page.note("The diff is over %d MB, and leaves out the files past that; pass a narrower path.", maxDiffBytes>>20)
 		return diff, nil
 	}
 	return diff, err
+}
+
+// correctModes writes the true modes of untracked files over their plainMode in diff.
+// The executor tells no modes, so each costs a run of git.
+func (g *git) correctModes(ctx context.Context, diff []byte, modesAt map[string]int) error {
+	const digits = len("100644")
+	ask := func(args ...string) (string, error) {
+		var answer strings.Builder // stays empty where git fails, as for a nested repository
+		_, err := g.Workspace.Inspect(ctx, gitInspection(g.dir, g.filters, args...), &answer)
+		return answer.String(), err
+	}
+	// Where every file looks executable, as on a Windows drive in WSL, git is set to disregard that.
+	fileMode := sync.OnceValues(func() (string, error) { return ask("config", "--bool", "core.fileMode") })
+	var group errgroup.Group
+	group.SetLimit(filesAtOnce)
+	for rel, at := range modesAt {
+		group.Go(func() error {
+			raw, err := ask("diff", "--no-index", "--raw", "--no-ext-diff", "--no-textconv", "--", "/dev/null", "./"+strings.TrimPrefix(rel, g.dir.Rel()+"/"))
+			mode, ok := strings.CutPrefix(raw, ":000000 ")
+			if strings.HasPrefix(mode, "100755") {
+				setting, _ := fileMode()
+				ok = setting != "false\n"
+			}
+			if end := at + len(plainMode); ok {
+				copy(diff[end-digits:end], mode)
+			}
+			return err
+		})
+	}
+	return group.Wait()
 }
 
 func (g *git) trackedDiff(ctx context.Context, base string) ([]byte, error) {
@@ -153,7 +195,7 @@ func (f *fileDiff) add(line []byte, g *git) {
 
 func (g *git) untrackedDiff(ctx context.Context, rel string) string {
 	name := strings.TrimPrefix(rel, g.dir.Rel()+"/")
-	header := fmt.Sprintf("diff --git %s %s\nnew file mode 100644\n", patchhelper.QuotePath("a/"+name), patchhelper.QuotePath("b/"+name))
+	header := fmt.Sprintf("diff --git %s %s\n%s\n", patchhelper.QuotePath("a/"+name), patchhelper.QuotePath("b/"+name), plainMode)
 	raw, ok := g.readUntracked(ctx, rel)
 	text, isText := patchhelper.Text(raw)
 	switch {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"codehands/policy/fault"
 )
 
 const (
@@ -17,6 +19,8 @@ const (
 	// maxNamesBytes keeps a command line within the limit on Windows.
 	maxNamesBytes = 24 << 10
 	maxLineBytes  = 300
+	// maxSkip bounds how far into one file's matches a page may start, since rg must print all those before it.
+	maxSkip = 1_000_000
 )
 
 var errTooManyLines = errors.New("too many lines to collect")
@@ -72,8 +76,9 @@ func (r *ripgrep) searchLines(ctx context.Context, s Search) (found, error) {
 		rel, wanted := r.accept(printed)
 		if parsed, ok := parseRow(rest); ok && wanted {
 			rows[rel] = append(rows[rel], parsed)
-		} else if rest == nil {
+		} else if rest == nil && wanted {
 			delete(rows, rel) // it turned out to be binary, and a count would leave it out too
+			r.binary++
 		}
 		return nil
 	}), s.lineFlags())
@@ -99,6 +104,8 @@ func (r *ripgrep) countThenFetch(ctx context.Context, s Search) (found, error) {
 	files, skip := filesOfPage(counts.sorted(), r.Offset, r.Limit)
 	if len(files) == 0 {
 		return found{items: counts.lines}, nil
+	} else if skip > maxSkip {
+		return found{}, fault.New(fault.LimitReached, "this offset is over %d matches into %s; narrow the query, or read the file's end with fs_readFile and a negative fromLine", maxSkip, files[0])
 	}
 	// The matches just before the page may be the context of its first.
 	drop := max(skip-s.ContextLines-1, 0)

@@ -25,6 +25,7 @@ type ripgrep struct {
 	exclusions gate.Metadata // of git's own ignore file
 
 	unreadable bool
+	binary     int // files that matched before a NUL turned up in them
 	misnamed   map[string]bool
 }
 
@@ -118,6 +119,9 @@ func (r *ripgrep) list(ctx context.Context, flags []string, visit func(rel strin
 func (r *ripgrep) addNotes(page *Page) {
 	if r.unreadable {
 		page.note("Some files or folders could not be read.")
+	}
+	if r.binary > 0 {
+		page.note("Left out %d matching files that hold a NUL byte; output files lists them too, and one that is passed as path is searched.", r.binary)
 	}
 	if len(r.misnamed) > 0 {
 		page.note("Left out %d files whose names are not UTF-8.", len(r.misnamed))

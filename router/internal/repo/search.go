@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"io"
 	"strconv"
 	"strings"
 
@@ -144,13 +145,27 @@ func (s Search) flags() []string {
 }
 
 func (r *ripgrep) count(ctx context.Context, s Search, files *firstPaths) error {
-	return r.run(ctx, byFile(func(printed, rest []byte) error {
+	counted, matched := 0, 0
+	counts := byFile(func(printed, rest []byte) error {
+		counted++
 		count, err := strconv.Atoi(string(bytes.TrimSpace(rest)))
 		if rel, ok := r.accept(printed); ok && err == nil {
 			files.add(Match{Path: rel, Count: count})
 		}
 		return nil
-	}), append(s.flags(), "--count"))
+	})
+	// rg prints no count for a file in which it meets a NUL, but its statistics include that file.
+	statistics := each('\n', func(line []byte) {
+		if number, ok := bytes.CutSuffix(line, []byte(" files contained matches")); ok {
+			matched, _ = strconv.Atoi(string(number))
+		}
+	})
+	err := r.run(ctx, io.MultiWriter(counts, statistics), append(s.flags(), "--count", "--stats"))
+	if r.binary = 0; err == nil && matched > counted { // the glob may leave those out anyway
+		r.binary = -files.files
+		err = r.list(ctx, append(s.flags(), "--files-with-matches"), func(string) { r.binary++ })
+	}
+	return err
 }
 
 // byFile returns a writer for rg's lines of the form path, NUL, rest. A path may hold a newline.
