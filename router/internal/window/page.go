@@ -49,7 +49,13 @@ func (t *Text) Lines(from, to int, numbered bool, view View) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	e, err := t.excerpt(lines.offset, view.MaxChars*utf8.UTFMax, view)
+	const usualLine = 100 // bytes; lines seldom need all that MaxChars allows
+	reach := view.MaxChars * utf8.UTFMax
+	guess := min(reach, usualLine*min(lines.count, reach))
+	e, err := t.excerpt(lines.offset, guess, view)
+	if err == nil && guess < reach && firstLines(e.text[e.from:], lines.count) > guess {
+		e, err = t.excerpt(lines.offset, reach, view)
+	}
 	if err != nil {
 		return Page{}, err
 	}

@@ -247,3 +247,26 @@ func TestListPagesJoinToTheWhole(t *testing.T) {
 		}
 	})
 }
+
+type tallyingReader struct {
+	*strings.Reader
+	asked int
+}
+
+func (r *tallyingReader) ReadAt(buffer []byte, offset int64) (int, error) {
+	r.asked += len(buffer)
+	return r.Reader.ReadAt(buffer, offset)
+}
+
+func TestAFewLinesOfALargeFileFetchLittle(t *testing.T) {
+	for width, most := range map[int]int{30: 2000, 1000: 90_000} {
+		line := strings.Repeat("x", width) + "\n"
+		file := &tallyingReader{Reader: strings.NewReader(strings.Repeat(line, 2*smallFile/width))}
+		text, _ := Open(file, file.Size(), "")
+		file.asked = 0
+		page, err := text.Lines(1, 10, false, View{MaxChars: 20_000, Claim: func(want int) int { return want }})
+		if err != nil || page.Content != strings.Repeat(line, 10) || page.EOF || file.asked > most {
+			t.Errorf("lines of %d: fetched %d bytes for a page of %d, %v", width, file.asked, len(page.Content), err)
+		}
+	}
+}
