@@ -44,12 +44,14 @@ func size(tree *syntax.Regexp) int {
 	for _, part := range tree.Sub {
 		inner += size(part)
 	}
-	if tree.Op == syntax.OpLiteral {
+	switch tree.Op {
+	case syntax.OpLiteral:
 		return len(tree.Rune)
-	} else if tree.Op == syntax.OpRepeat {
+	case syntax.OpRepeat:
 		return inner*max(tree.Min, tree.Max, 1) + max(tree.Max-tree.Min, 0)
+	default:
+		return inner + 1
 	}
-	return inner + 1
 }
 
 // Match reports whether text holds a match. Its only error is that of ctx.
