@@ -2,12 +2,14 @@ package repo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"regexp"
+	"io"
 	"strconv"
 	"strings"
 
 	"codehands/policy/fault"
+	"codehands/router/internal/regex"
 	"codehands/router/internal/secrets"
 	"codehands/router/internal/window"
 )
@@ -143,13 +145,27 @@ func (s Search) flags() []string {
 }
 
 func (r *ripgrep) count(ctx context.Context, s Search, files *firstPaths) error {
-	return r.run(ctx, byFile(func(printed, rest []byte) error {
+	counted, matched := 0, 0
+	counts := byFile(func(printed, rest []byte) error {
+		counted++
 		count, err := strconv.Atoi(string(bytes.TrimSpace(rest)))
 		if rel, ok := r.accept(printed); ok && err == nil {
 			files.add(Match{Path: rel, Count: count})
 		}
 		return nil
-	}), append(s.flags(), "--count"))
+	})
+	// rg prints no count for a file in which it meets a NUL, but its statistics include that file.
+	statistics := each('\n', func(line []byte) {
+		if number, ok := bytes.CutSuffix(line, []byte(" files contained matches")); ok {
+			matched, _ = strconv.Atoi(string(number))
+		}
+	})
+	err := r.run(ctx, io.MultiWriter(counts, statistics), append(s.flags(), "--count", "--stats"))
+	if r.binary = 0; err == nil && matched > counted { // the glob may leave those out anyway
+		r.binary = -files.files
+		err = r.list(ctx, append(s.flags(), "--files-with-matches"), func(string) { r.binary++ })
+	}
+	return err
 }
 
 // byFile returns a writer for rg's lines of the form path, NUL, rest. A path may hold a newline.
@@ -173,35 +189,36 @@ func byFile(visit func(path, rest []byte) error) *records {
 }
 
 func (r *ripgrep) searchPaths(ctx context.Context, s Search, files *firstPaths) error {
-	matches, err := s.pathMatcher(r.Path.Rel())
+	matches, err := s.pathMatcher(ctx, r.Path.Rel())
 	if err != nil {
 		return err
 	}
-	return r.list(ctx, []string{"--files"}, func(rel string) {
-		if matches(rel) {
+	err = r.list(ctx, []string{"--files"}, func(rel string) {
+		if ctx.Err() == nil && matches(rel) {
 			files.add(Match{Path: rel})
 		}
 	})
+	return cmp.Or(err, ctx.Err())
 }
 
-func (s Search) pathMatcher(dir string) (func(rel string) bool, error) {
-	fold := strings.ToLower
+func (s Search) pathMatcher(ctx context.Context, dir string) (func(rel string) bool, error) {
+	fold, flags := strings.ToLower, "(?i)"
 	if s.CaseSensitive {
-		fold = func(text string) string { return text }
+		fold, flags = func(text string) string { return text }, ""
 	}
 	switch s.PatternType {
 	case "glob":
 		g, err := parseGlob(fold(s.Query))
 		return func(rel string) bool { return g.matches(fold(dir), fold(rel)) }, err
 	case "regex":
-		expression, err := regexp.Compile(s.Query)
-		if err == nil && !s.CaseSensitive {
-			expression, err = regexp.Compile("(?i)" + s.Query)
-		}
+		expression, err := regex.Compile(flags, s.Query)
 		if err != nil {
-			return nil, fault.New(fault.InvalidArgument, "%v; fix the pattern, or use patternType literal or glob", err)
+			return nil, fault.New(fault.InvalidArgument, "query %v, or use patternType literal or glob", err)
 		}
-		return expression.MatchString, nil
+		return func(rel string) bool {
+			found, _ := expression.Match(ctx, []byte(rel)) // searchPaths reports the end of ctx
+			return found
+		}, nil
 	}
 	query := fold(s.Query)
 	return func(rel string) bool { return strings.Contains(fold(rel), query) }, nil
