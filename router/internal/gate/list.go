@@ -71,7 +71,7 @@ func (w *Workspace) addLostLinks(ctx context.Context, listings map[string][]Entr
 	find := slices.Concat([]string{"find"}, folders, []string{"-mindepth", "1", "-maxdepth", "1", "-type", "l", "-print0"})
 	output, err := w.runReading(ctx, find...) // its exit code only says that a folder has gone
 	grown := map[string][]Entry{}
-	for link := range strings.SplitSeq(string(output.Stdout), "\x00") {
+	for _, link := range printedPaths(output) {
 		dir, name := path.Dir(link), path.Base(link)
 		if entries, asked := listings[dir]; asked && !lists(entries, name) {
 			grown[dir] = append(grown[dir], Entry{Name: name, IsSymlink: true})

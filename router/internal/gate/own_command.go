@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"io"
+	"strings"
 
 	"codehands/execclient"
 	"codehands/policy"
@@ -53,4 +54,9 @@ func (w *Workspace) runReading(ctx context.Context, argv ...string) (execclient.
 			return w.pipeReading(ctx, func(*lease) execclient.Command { return execclient.SystemCommand(argv...) }, stdout, nil)
 		})
 	})
+}
+
+// printedPaths splits output in which a NUL ends each path.
+func printedPaths(output execclient.Output) []string {
+	return strings.FieldsFunc(string(output.Stdout), func(r rune) bool { return r == 0 })
 }

@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"os"
-	"strings"
 	"time"
 
 	"codehands/execclient"
@@ -37,7 +36,7 @@ func (t envTree) Search(globs []string) (files []string) {
 		}
 		return conn.Run(ctx, execclient.Command{Argv: argv, Dir: t.Root()})
 	})
-	for rel := range strings.FieldsFuncSeq(string(found.Stdout), func(r rune) bool { return r == 0 }) {
+	for _, rel := range printedPaths(found) {
 		files = append(files, t.Root()+"/"+rel)
 	}
 	return files

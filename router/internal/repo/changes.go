@@ -166,8 +166,14 @@ func (g *git) numbers(changes map[string]*Change) io.Writer {
 
 // readUntracked reads a new file. Git would store a link as a link, so its target is left alone.
 func (g *git) readUntracked(ctx context.Context, rel string) ([]byte, bool) {
-	if target, err := g.Workspace.Resolve(ctx, g.absolute(rel)); err != nil || target.Rel() != rel {
+	if g.isLink(ctx, rel) {
 		return nil, false
 	}
 	return g.read(ctx, rel, maxUntrackedBytes)
+}
+
+// isLink is true of a link that leads out of the workspace too, which Resolve refuses.
+func (g *git) isLink(ctx context.Context, rel string) bool {
+	target, err := g.Workspace.Resolve(ctx, g.absolute(rel))
+	return err != nil || target.Rel() != strings.TrimSuffix(rel, "/")
 }

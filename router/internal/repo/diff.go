@@ -6,12 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
-
-	"golang.org/x/sync/errgroup"
 
 	"codehands/patchhelper"
 	"codehands/router/internal/secrets"
@@ -21,7 +19,10 @@ const (
 	maxDiffBytes = 16 << 20
 	// keyContext is enough lines to see from any line of a private key to its BEGIN or END.
 	keyContext = "--unified=128"
-	plainMode  = "new file mode 100644"
+
+	plainMode      = "new file mode 100644"
+	executableMode = "new file mode 100755"
+	linkMode       = "new file mode 120000"
 )
 
 var errDiffTooLong = errors.New("the diff is too long")
@@ -52,7 +53,7 @@ func (g *git) diff(ctx context.Context, base string, files []FileStatus, request
 			diff, err = append(diff, added...), ctx.Err()
 		}
 	}
-	err = cmp.Or(g.correctModes(ctx, diff, modesAt), err)
+	err = cmp.Or(g.markExecutables(ctx, diff, modesAt), err)
 	if errors.Is(err, errDiffTooLong) {
 		page.note("The diff is over %d MB, and leaves out the files past that; pass a narrower path.", maxDiffBytes>>20)
 		return diff, nil
@@ -60,34 +61,22 @@ func (g *git) diff(ctx context.Context, base string, files []FileStatus, request
 	return diff, err
 }
 
-// correctModes writes the true modes of untracked files over their plainMode in diff.
-// The executor tells no modes, so each costs a run of git.
-func (g *git) correctModes(ctx context.Context, diff []byte, modesAt map[string]int) error {
-	const digits = len("100644")
-	ask := func(args ...string) (string, error) {
-		var answer strings.Builder // stays empty where git fails, as for a nested repository
-		_, err := g.Workspace.Inspect(ctx, gitInspection(g.dir, g.filters, args...), &answer)
-		return answer.String(), err
+// markExecutables corrects the plainMode of the untracked files in diff. The
+// executor tells no modes, so they are all asked for at once.
+func (g *git) markExecutables(ctx context.Context, diff []byte, modesAt map[string]int) error {
+	executables, err := g.Workspace.Executables(ctx, slices.Collect(maps.Keys(modesAt)))
+	if len(executables) == 0 || err != nil {
+		return err
 	}
 	// Where every file looks executable, as on a Windows drive in WSL, git is set to disregard that.
-	fileMode := sync.OnceValues(func() (string, error) { return ask("config", "--bool", "core.fileMode") })
-	var group errgroup.Group
-	group.SetLimit(filesAtOnce)
-	for rel, at := range modesAt {
-		group.Go(func() error {
-			raw, err := ask("diff", "--no-index", "--raw", "--no-ext-diff", "--no-textconv", "--", "/dev/null", "./"+strings.TrimPrefix(rel, g.dir.Rel()+"/"))
-			mode, ok := strings.CutPrefix(raw, ":000000 ")
-			if strings.HasPrefix(mode, "100755") {
-				setting, _ := fileMode()
-				ok = setting != "false\n"
-			}
-			if end := at + len(plainMode); ok {
-				copy(diff[end-digits:end], mode)
-			}
-			return err
-		})
+	var trusted strings.Builder
+	_, err = g.Workspace.Inspect(ctx, gitInspection(g.dir, g.filters, "config", "--bool", "core.fileMode"), &trusted)
+	for _, rel := range executables {
+		if at, asked := modesAt[rel]; asked && trusted.String() != "false\n" {
+			copy(diff[at:], executableMode)
+		}
 	}
-	return group.Wait()
+	return err
 }
 
 func (g *git) trackedDiff(ctx context.Context, base string) ([]byte, error) {
@@ -199,8 +188,10 @@ func (g *git) untrackedDiff(ctx context.Context, rel string) string {
 	raw, ok := g.readUntracked(ctx, rel)
 	text, isText := patchhelper.Text(raw)
 	switch {
+	case !ok && g.isLink(ctx, rel):
+		return strings.Replace(header, "\n"+plainMode, "\n"+linkMode, 1) + "Not shown: a link\n"
 	case !ok:
-		return header + fmt.Sprintf("Not shown: a link, a repository or over %d MB\n", maxUntrackedBytes>>20)
+		return header + fmt.Sprintf("Not shown: a repository, or over %d MB\n", maxUntrackedBytes>>20)
 	case !isText:
 		return header + "Binary files /dev/null and " + patchhelper.QuotePath("b/"+name) + " differ\n"
 	case len(text) == 0:
