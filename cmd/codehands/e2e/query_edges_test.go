@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -52,6 +53,18 @@ func TestSearchRefusesAPageTooDeepInOneFile(t *testing.T) {
 	site.Write("f", strings.Repeat("a\n", 1_000_002))
 	if result := client.Call("repo_query", harness.Args{"mode": "search", "query": "a", "offset": 1_000_001}); result.Code() != "LIMIT_REACHED" {
 		t.Errorf("got %s", result.Text)
+	}
+}
+
+func TestChangedFilesShareTheResponse(t *testing.T) {
+	_, client := editingSite(t)
+	var requests []harness.Args
+	for i := range 16 {
+		requests = append(requests, harness.Args{"command": fmt.Sprintf("seq -f '%d-%%g-%s' 50 | xargs touch", i, filler(100))})
+	}
+	result := client.Must("process_run", harness.Args{"requests": requests})
+	if len(result.Text) > 60_000 || result.Get("results.0.changedFilesTotal") != 50.0 || result.String("results.0.changedFiles.0.path") == "" {
+		t.Errorf("%d characters: %.2000s", len(result.Text), result.Text)
 	}
 }
 

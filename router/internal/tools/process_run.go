@@ -81,7 +81,7 @@ func runCommand(ctx context.Context, call *toolkit.Call, in runInput) (runOutput
 	defer cancel()
 	job.WaitForExit(waiting)
 	summary := summarise(call, job, in)
-	out.ChangedFiles = job.Finish()
+	out.ChangedFiles = finish(call, job)
 
 	out.Cwd, out.Status, out.ExitCode, out.TimedOut = job.Cwd(), string(summary.Status()), summary.ExitCode, summary.TimedOut
 	out.DurationMs = cmp.Or(summary.EndedAt, time.Now()).Sub(job.StartedAt).Milliseconds()

@@ -68,7 +68,7 @@ func processStart() *toolkit.Tool {
 		job.Keep()
 		out.Cwd, out.ProcessID, out.Started = job.Cwd(), job.ID, true
 		out.Ready = awaitStart(ctx, call, job, in, pattern)
-		out.ChangedFiles = job.Finish()
+		out.ChangedFiles = finish(call, job)
 		out.jobPage = readPage(ctx, call, job, jobs.Query{MaxBytes: toolkit.Window / 3})
 		return out, nil
 	})

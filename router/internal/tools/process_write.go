@@ -80,7 +80,7 @@ func processWrite() *toolkit.Tool {
 			return out, err
 		}
 		out.Status, out.Matched = "accepted", awaitAnswer(ctx, call, job, in, pattern, before)
-		out.ChangedFiles = job.Finish()
+		out.ChangedFiles = finish(call, job)
 		out.jobPage = readPage(ctx, call, job, jobs.Query{AfterSeq: before, MaxBytes: toolkit.Window / 3})
 		out.Notes = append(out.Notes, in.advice(job, out.jobPage)...)
 		return out, nil

@@ -8,6 +8,7 @@ import (
 	"codehands/policy/fault"
 	"codehands/router/approval"
 	"codehands/router/internal/gate"
+	"codehands/router/internal/history"
 	"codehands/router/internal/jobs"
 	"codehands/router/internal/regex"
 	"codehands/router/internal/toolkit"
@@ -87,6 +88,19 @@ func letSettle(ctx context.Context, job *gate.Job, quiet time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, 8*quiet)
 	defer cancel()
 	job.WaitForQuiet(ctx, quiet)
+}
+
+// finish stops waiting for a job. What it changed gets a quarter of the item's part of the response.
+func finish(call *toolkit.Call, job *gate.Job) gate.ChangedFiles {
+	changed := job.Finish()
+	quarter := func(want int) int { return call.Claim(4*want) / 4 }
+	shown, rest := window.List(changed.Files, 0, quarter, func(file history.FileChange) int {
+		return window.Weight(file.Path) + len(`{"path":"","change":"modified"},`)
+	})
+	if rest > 0 {
+		changed.Files, changed.Total = shown, max(changed.Total, len(changed.Files))
+	}
+	return changed
 }
 
 // outputPattern compiles a caller's pattern for lines of output. It returns nil for none.
