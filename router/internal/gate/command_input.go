@@ -101,7 +101,7 @@ func (j *Job) checkInput(ctx context.Context, input Input) error {
 	case input.Close && !p.framed && !p.tty:
 		return fault.New(fault.Unsupported, "closing this input needs codehands on the PATH of that machine, outside any workspace; use process_run with stdin instead")
 	case p.lease.granted.Err() != nil || p.lease.stale(ctx):
-		return fault.New(StdinClosed, "%s takes no more input, because the git set-up or the rights of its workspace changed; end it and start it again", j.ID)
+		return fault.New(StdinClosed, "%s takes no more input, because the folder, git set-up or rights of its workspace changed; end it and start it again", j.ID)
 	}
 	return secrets.Refuse(input.Text)
 }

@@ -48,16 +48,6 @@ func (w *Workspace) unconfined(ctx context.Context) (*lease, error) {
 // the owner turned it off or the machine has none, the lease is unconfined, and
 // a caller that runs a model's command must look at noSandbox.
 func (w *Workspace) confined(ctx context.Context) (*lease, error) {
-	return w.lease(ctx, (*lease).stale)
-}
-
-// confinedToRead is confined for work that writes nothing, so that stale
-// protection does not matter.
-func (w *Workspace) confinedToRead(ctx context.Context) (*lease, error) {
-	return w.lease(ctx, (*lease).outdated)
-}
-
-func (w *Workspace) lease(ctx context.Context, unfit func(*lease, context.Context) bool) (*lease, error) {
 	if !w.site.terms.Load().Sandbox.Enabled {
 		return w.unconfined(ctx)
 	}
@@ -78,7 +68,7 @@ func (w *Workspace) lease(ctx context.Context, unfit func(*lease, context.Contex
 			continue
 		}
 		l := &lease{Conn: b.Conn, sandbox: b, login: b.Login, env: b.Env, granted: b.granted, release: sync.OnceFunc(b.release)}
-		if !unfit(l, ctx) {
+		if !l.stale(ctx) {
 			return l, nil
 		}
 		l.release()
@@ -91,25 +81,19 @@ func executorDied(err error) bool {
 	return fault.Is(err, execclient.Unavailable) || fault.Is(err, fault.ExecutorRestarted)
 }
 
-// outdated retires the sandbox if the config no longer describes it.
-func (l *lease) outdated(ctx context.Context) bool {
-	terms := l.sandbox.site.terms.Load()
-	if scope, err := terms.scope.Get(ctx); ctx.Err() == nil && (err != nil || !l.sandbox.matches(scope, terms.Sandbox)) {
-		l.sandbox.retire()
-	}
-	return ctx.Err() != nil || l.sandbox.retired()
-}
-
 // stale reports whether the sandbox no longer protects what it should. Then it
 // must get no new command, and its jobs no more input.
 func (l *lease) stale(ctx context.Context) bool {
 	if l.sandbox == nil {
 		return false
 	}
-	if l.sandbox.Stale(ctx) && ctx.Err() == nil {
-		l.sandbox.retire()
+	terms := l.sandbox.site.terms.Load()
+	replaced, unchecked := l.sandbox.Stale(ctx)
+	scope, err := terms.scope.Get(ctx)
+	if ctx.Err() == nil && (unchecked != nil || replaced || err != nil || !l.sandbox.matches(scope, terms.Sandbox)) {
+		l.sandbox.retire(unchecked == nil) // a lost executor has a notice of its own
 	}
-	return l.outdated(ctx)
+	return ctx.Err() != nil || l.sandbox.retired()
 }
 
 // extend keeps the sandbox running past release, until the returned function is called.

@@ -106,11 +106,11 @@ func (b *sandbox) release() {
 }
 
 // retire is called by one who holds the sandbox.
-func (b *sandbox) retire() {
+func (b *sandbox) retire(tell bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if !b.stale && b.users > 1 && b.Alive() {
-		b.site.announce("The git set-up or the rights of " + b.site.path + " changed, so new commands run in a fresh sandbox. " +
+	if tell && !b.stale && b.users > 1 && b.Alive() {
+		b.site.announce("The folder, git set-up or rights of " + b.site.path + " changed, so new commands run in a fresh sandbox. " +
 			"Jobs that were already running take no more input and cannot be reached from it: restart them.")
 	}
 	b.stale = true

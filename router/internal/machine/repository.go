@@ -13,7 +13,7 @@ import (
 // repository is a workspace's git folders as they were when its sandbox started.
 type repository struct {
 	mounts []policy.Mount
-	// watched are the paths whose protection a replacement would undo, since a
+	// watched are the paths whose replacement calls for a new sandbox, since a
 	// mount stays with the file that was replaced.
 	watched []string
 	stamps  []execclient.Metadata
@@ -47,8 +47,7 @@ func (s *survey) protect(ctx context.Context, repo *repository, gitDir string, p
 			_ = s.conn.CreateDirectory(ctx, gitDir+"/hooks", false) // only what exists can be locked
 		}
 	}
-	stamps, err := stamp(ctx, s.conn, paths)
-	repo.watched, repo.stamps = append(repo.watched, paths...), append(repo.stamps, stamps...)
+	stamps, err := repo.watch(ctx, s.conn, paths)
 	for i, found := range stamps {
 		mount := policy.Mount{Path: paths[i], Access: policy.Locked, Contested: true}
 		if mount.Path == gitDir {
@@ -59,6 +58,12 @@ func (s *survey) protect(ctx context.Context, repo *repository, gitDir string, p
 		}
 	}
 	return err
+}
+
+func (r *repository) watch(ctx context.Context, conn *execclient.Conn, paths []string) ([]execclient.Metadata, error) {
+	stamps, err := stamp(ctx, conn, paths)
+	r.watched, r.stamps = append(r.watched, paths...), append(r.stamps, stamps...)
+	return stamps, err
 }
 
 // stamp identifies the files at paths, as well as exec-server allows: it tells no inode.

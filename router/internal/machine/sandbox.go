@@ -45,12 +45,16 @@ func (m *Machine) PrivateFolders(ctx context.Context, root string) (Folders, err
 	dir := fmt.Sprintf("%s/sandboxes/%.6x", s.Cache, sha256.Sum256([]byte(m.options.State+"\x00"+root)))
 	folders := Folders{Home: dir + "/home", Temp: dir + "/tmp", settings: dir + "/settings"}
 	_ = s.conn.RemoveTree(ctx, folders.Temp) // what an earlier run left; usually nothing
-	for _, folder := range []string{folders.Home, folders.Temp, folders.settings} {
-		if err := s.conn.CreateDirectory(ctx, folder, true); err != nil {
-			return Folders{}, err
+	return folders, folders.create(ctx, s.conn)
+}
+
+func (f Folders) create(ctx context.Context, conn *execclient.Conn) error {
+	for _, folder := range []string{f.Home, f.Temp, f.settings} {
+		if err := conn.CreateDirectory(ctx, folder, true); err != nil {
+			return err
 		}
 	}
-	return folders, nil
+	return nil
 }
 
 // SandboxRequest describes the sandbox of one workspace.
@@ -93,7 +97,13 @@ func (m *Machine) StartSandbox(ctx context.Context, request SandboxRequest) (*Sa
 // plan decides what the sandbox sees and writes its settings files.
 func (b *Sandbox) plan(ctx context.Context, s *survey, request SandboxRequest) (err error) {
 	folders, login := request.Folders, b.Login
+	if err := folders.create(ctx, s.conn); err != nil { // the owner may have cleared their cache
+		return err
+	}
 	if b.repository, err = s.findRepository(ctx, request.Scope); err != nil {
+		return err
+	}
+	if _, err := b.repository.watch(ctx, s.conn, []string{request.Scope.Root, folders.Home, folders.Temp}); err != nil {
 		return err
 	}
 	exposed := &exposure{survey: s, env: policy.Env{}}
@@ -184,13 +194,13 @@ func (m *Machine) findLauncher(ctx context.Context) (*execclient.Conn, error) {
 	return conn.Nested(ctx, login.Env.Only(policy.ProxyVariables...))
 }
 
-// Stale reports whether a path that the sandbox protects was replaced or
-// created since it started, which leaves that path unprotected.
-func (b *Sandbox) Stale(ctx context.Context) bool {
+// Stale reports whether a path that the sandbox mounts was replaced or created
+// since it started, which leaves that path unprotected or out of sight.
+func (b *Sandbox) Stale(ctx context.Context) (bool, error) {
 	conn, err := b.machine.Conn(ctx)
 	if err != nil {
-		return true
+		return false, err
 	}
 	stamps, err := stamp(ctx, conn, b.repository.watched)
-	return err != nil || !slices.Equal(stamps, b.repository.stamps)
+	return err == nil && !slices.Equal(stamps, b.repository.stamps), err
 }
