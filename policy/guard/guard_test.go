@@ -48,11 +48,12 @@ func TestRemovalOfProtectedFolders(t *testing.T) {
 		`rm -rf /`, `rm -rfv /`, `rm -r --force "/"`, `rm / -R`, `rm --rec /`, `/bin/rm -rf /*`, `\rm -rf //`, `rm -rf -- /`,
 		`rm -rf $HOME`, `rm -rf "${HOME:?}/"`, `rm -rf ~`, `rm -rf ~/*`, `rm -rf /home`, `rm -rf .`, `rm -rf ..`, `rm -rf *`, `rm -rf ../app`,
 		`rm -rf "$PWD"`, `rm -rf "$(pwd)"`, `rm -rf $(git rev-parse --show-toplevel)`, `rm -rf .git`, `rm -rf .git/*`, `rm -rf .[!.]*`, `rm -rf lib/.git/`,
+		`rm -rf .git/objects`,
 		`cd / && rm -rf *`, `cd; rm -rf app`, `(cd build); rm -rf *`, `d=/; rm -rf $d`, `export d=~; rm -rf "$d"`, `rm -rf {build,/}`, `rm -rf /mnt/c`,
 		`echo / | xargs rm -rf`, `find / -delete`, `git init && rm -rf .git`, `npx rimraf .`, `rm -rf $'\x2f'`, `env -C / rm -rf home`, `sh -c 'rm -rf "$1"' sh /`,
 	}, []string{
 		`rm -rf *.egg-info`, `rm -rf /tmp/x`, `rm -rf build node_modules dist/*`, `cd build && rm -rf *`, `rm -f *`, `rm -rf ~/.cache/x`, `rm -rf ""`,
-		`rm -rf "$dir"`, `rm -rf "$dir/"`, `cd "$(mktemp -d)" && rm -rf *`, `rm -rf .github .gitignore`, `rm .git/index.lock`, `rm -rf /tmp/clone/.git`,
+		`rm -rf "$dir"`, `rm -rf "$dir/"`, `cd "$(mktemp -d)" && rm -rf *`, `rm -rf .github .gitignore`, `rm .git/index.lock`, `rm -rf .git/rebase-merge`, `rm -rf /tmp/clone/.git`,
 		`find . -name '*.pyc' -delete`, `find . -name x -exec rm -rf {} +`, `git rm -r --cached .`, `echo rm -rf /`, `git commit -m "rm -rf /"`,
 		`d=.; for d in a b; do rm -rf $d; done`, `clean() { rm -rf *; }; cd build && clean`, `rm -rf *.*`, `git clone url app && rm -rf app/.git`, `rm -rf "$x/.."`, `rm -rf x{1..99999999999}`,
 	})

@@ -70,7 +70,7 @@ func (p place) precious(operand string) string {
 		return "the home folder"
 	case covers(target, p.root):
 		return "the whole workspace"
-	case covers(target, p.root+"/.git"),
+	case covers(target, p.root+"/.git/objects"),
 		path.Base(target) == ".git" && !p.freshClone && (covers(p.root, target) || strings.HasPrefix(target, unknown)):
 		return "a repository's history"
 	}
