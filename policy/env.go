@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -90,12 +91,31 @@ func UnconfinedEnv(login Env) Env {
 // ConfinedEnv is the environment of a sandboxed command, whose home and
 // temporary folder are the workspace's private ones.
 func ConfinedEnv(system System, login Env, home, temp string) Env {
-	const ownLoopback = "localhost,127.0.0.1,::1" // Codex would add private ranges, cutting off company mirrors
+	// Dev servers print their address as 0.0.0.0. Codex would add private ranges, cutting off company mirrors.
+	const ownLoopback = "localhost,127.0.0.1,::1,0.0.0.0"
 	private := Env{"HOME": home, "TMPDIR": temp, "NO_PROXY": ownLoopback, "NPM_CONFIG_NOPROXY": ownLoopback, "BUNDLE_NO_PROXY": ownLoopback}
 	if system == MacOS { // zsh's here-documents and the shims in /usr/bin, git among them, ignore TMPDIR
 		private = private.With(Env{"TMPPREFIX": temp + "/zsh", "xcrun_db": temp + "/xcrun_db"})
 	}
 	return baseEnv(login).With(private, Env{"no_proxy": ownLoopback, "npm_config_noproxy": ownLoopback})
+}
+
+// JavaBuildEnv tells Maven and Gradle of a sandbox's home and its proxy, if any,
+// since Java reads neither from the environment. JAVA_TOOL_OPTIONS would reach
+// every Java program, but makes each of them print a line.
+func JavaBuildEnv(confined Env, proxy string) Env {
+	home := confined["HOME"]
+	if strings.Contains(home, " ") { // mvn splits its options at spaces, quoted or not
+		home = confined["TMPDIR"]
+	}
+	options := "-Duser.home=" + home
+	if address, err := url.Parse(proxy); err == nil && address.Port() != "" {
+		for _, scheme := range []string{" -Dhttp", " -Dhttps"} {
+			options += scheme + ".proxyHost=" + address.Hostname() + scheme + ".proxyPort=" + address.Port()
+		}
+		options += " -Daether.connector.http.useSystemProperties=true" // Maven 3.9 ignores them otherwise
+	}
+	return Env{"MAVEN_OPTS": options, "GRADLE_OPTS": options}
 }
 
 // SplitPath returns the absolute folders in PATH values, in order and once

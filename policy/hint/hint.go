@@ -39,6 +39,7 @@ func For(run Run) string {
 
 // WantsInput reports whether a command probably failed for want of a terminal or an answer.
 func WantsInput(stderr string) bool {
+	stderr = strings.ReplaceAll(stderr, "SSLEOFError", "") // a dropped connection
 	return mentions(strings.ToLower(stderr), "not a tty", "not a terminal", "/dev/tty", "no tty", "eoferror", "inappropriate ioctl")
 }
 
@@ -61,6 +62,8 @@ func gitSettings(run Run) string {
 		return why + "The branch exists but has no upstream, so name it: `git pull REMOTE BRANCH`. To record it, take `git branch -u REMOTE/BRANCH` and " + leave + "."
 	case mentions(run.Output, "update of config-file failed", "Update of config-file failed"):
 		return why + "The branch itself was changed; only its entry in the config, if it had one, is out of date."
+	case strings.Contains(run.Output, "Failed to register url for submodule"):
+		return why + "`git -c submodule.active=. submodule update --recursive` checks submodules out without it; to register them, " + leave + "."
 	case strings.Contains(run.Command, "git remote"):
 		return why + "Give fetch, pull or push the URL itself; to save the remote, " + leave + "."
 	}

@@ -48,6 +48,12 @@ func TestHints(t *testing.T) {
 	}
 }
 
+func TestOnlyAnEndOfInputWantsInput(t *testing.T) {
+	if !WantsInput("EOFError: EOF when reading a line") || WantsInput("connection broken by 'SSLError(SSLEOFError(8, ''))'") {
+		t.Error("the two were mixed up")
+	}
+}
+
 func TestHintsOnMacOS(t *testing.T) {
 	for output, want := range map[string]string{"sh: /tmp/a: Operation not permitted": "$TMPDIR", "connect ECONNREFUSED ::1:6379": ""} {
 		run := failedRun("demo", output)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"codehands/execclient"
 	"codehands/policy"
@@ -91,6 +92,11 @@ func (m *Machine) StartSandbox(ctx context.Context, request SandboxRequest) (*Sa
 	if err != nil {
 		return nil, errors.Join(s.intact(), fault.New(execclient.Unavailable, "the sandbox for %s did not start: %v; call again, or ask the owner to run `codehands doctor`", request.Scope.Root, err))
 	}
+	var proxy execclient.Output
+	if sandbox.Profile.Network == policy.Proxied { // Codex picks the port; a sandbox that died fails its first call
+		proxy, _ = sandbox.Run(ctx, execclient.SystemCommand("printenv", "HTTPS_PROXY"))
+	}
+	sandbox.Env = sandbox.Env.With(policy.JavaBuildEnv(sandbox.Env, strings.TrimSpace(string(proxy.Stdout))))
 	return sandbox, nil
 }
 
