@@ -1,25 +1,37 @@
 package secrets
 
-import "bytes"
+import (
+	"bytes"
+	"iter"
+)
 
 // MaskArguments masks a command line or URL for a log. Beyond what Mask does, it
 // hides any value that a flag, variable, header or parameter names as secret.
 func (m *Masker) MaskArguments(line string) string {
 	text := m.Mask([]byte(line), "")
 	var spans []span
-	for i := 0; i < len(text); {
-		n := base64URL.run(text[i:])
-		if n == 0 {
-			i++
-			continue
-		}
-		value := namedSecret(text, i, i+n)
-		if value.end > value.start && text[value.start] != '$' && !hasPrefix(text[value.start:], placeholderStart) {
-			spans = append(spans, value)
-		}
-		i = max(i+n, value.end)
+	for _, value := range namedSecrets(text) {
+		spans = append(spans, value)
 	}
 	return string(m.replace(text, 0, len(text), spans, ""))
+}
+
+// namedSecrets yields each name that introduces a secret, with that secret.
+func namedSecrets(text []byte) iter.Seq2[span, span] {
+	return func(yield func(name, value span) bool) {
+		for i := 0; i < len(text); {
+			name := span{start: i, end: i + base64URL.run(text[i:])}
+			if name.end == i {
+				i++
+				continue
+			}
+			value := namedSecret(text, i, name.end)
+			if value.end > value.start && text[value.start] != '$' && !hasPrefix(text[value.start:], placeholderStart) && !yield(name, value) {
+				return
+			}
+			i = max(name.end, value.end)
+		}
+	}
 }
 
 // namedSecret returns the secret that the name at text[start:end] introduces, if any.
@@ -38,13 +50,7 @@ func namedSecret(text []byte, start, end int) span {
 		isHeader := bytes.Contains(name, []byte("-")) || hasWord(string(name), "authorization cookie")
 		if (isHeader || rest[0] == '"') && isSecretName(string(name)) {
 			from := end + bytes.IndexByte(rest, ':') + 1
-			from += class{}.with(" ").run(text[from:])
-			for _, scheme := range []string{"Bearer ", "Basic ", "token "} {
-				if hasPrefix(text[from:], scheme) {
-					from += len(scheme)
-				}
-			}
-			return valueAt(text, from)
+			return valueAt(text, from+class{}.with(" ").run(text[from:]))
 		}
 	}
 	return span{}
@@ -54,6 +60,11 @@ func valueAt(text []byte, from int) span {
 	ends := " \t\r\n&;|\"'"
 	if from < len(text) && (text[from] == '"' || text[from] == '\'') {
 		ends, from = string(text[from]), from+1
+	}
+	for _, scheme := range []string{"Bearer ", "Basic ", "token "} {
+		if hasPrefix(text[from:], scheme) {
+			from += len(scheme)
+		}
 	}
 	if n := bytes.IndexAny(text[from:], ends); n >= 0 {
 		return span{start: from, end: from + n}

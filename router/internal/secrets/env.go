@@ -98,9 +98,13 @@ type assignment struct {
 }
 
 // readAssignment reads one NAME=value, commented out or not. Any other line gives nothing.
+// It always goes on at the next line, since a stray quote must not hide the settings up to the next one.
 func readAssignment(text string) (assignment, string) {
 	line, rest, _ := strings.Cut(text, "\n")
-	start := strings.TrimPrefix(strings.TrimLeft(line, " \t#+-"), "export ")
+	start := strings.TrimLeft(line, " \t#+-")
+	if exported, ok := strings.CutPrefix(start, "export"); ok && strings.IndexAny(exported, " \t") == 0 {
+		start = strings.TrimLeft(exported, " \t")
+	}
 	nameEnd := base64URL.with(".").run([]byte(start))
 	after := strings.TrimLeft(start[nameEnd:], " \t")
 	if nameEnd == 0 || !strings.HasPrefix(after, "=") && (!strings.HasPrefix(after, ": ") || strings.Contains(line[:len(line)-len(start)], "#")) {
@@ -110,11 +114,12 @@ func readAssignment(text string) (assignment, string) {
 	setting := assignment{name: start[:nameEnd], lead: start[:len(start)-len(raw)]}
 	if raw != "" && strings.Contains("\"'`", raw[:1]) {
 		quoted := text[len(line)-len(raw)+1:]
+		setting.lead += raw[:1]
 		if end := closingQuote(quoted, raw[0]); end >= 0 {
-			setting.lead, setting.text, setting.quoted = setting.lead+raw[:1], quoted[:end], true
-			_, rest, _ = strings.Cut(quoted[end:], "\n")
+			setting.text, setting.quoted = quoted[:end], true
 			return setting, rest
 		}
+		raw = raw[1:] // a search shows a value's first line alone, and must give the same placeholder
 	}
 	raw, _, _ = strings.Cut(raw, " #")
 	raw, _, _ = strings.Cut(raw, "\t#")
@@ -134,24 +139,55 @@ func closingQuote(text string, quote byte) int {
 	return -1
 }
 
-func (a assignment) secrets() []value {
-	if _, address, isURL := strings.Cut(a.text, "://"); isURL && !strings.ContainsAny(a.text, " \n") {
-		return a.secretsInURL(address)
+// A value is also printed as a loader reads it, and as JSON holds it, Go's included.
+var spellings = []*strings.Replacer{
+	strings.NewReplacer(),
+	strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`),
+	strings.NewReplacer(`"`, `\"`, `\`, `\\`),
+	strings.NewReplacer(`"`, `\"`, `\`, `\\`, "&", `\u0026`, "<", `\u003c`, ">", `\u003e`),
+}
+
+func (a assignment) secrets() (values []value) {
+	if reference, fallback, ok := strings.Cut(a.text, ":-"); ok && strings.HasPrefix(reference, "${") && strings.IndexByte(fallback, '}') == len(fallback)-1 {
+		a.lead, a.text = a.lead+reference+":-", strings.TrimSuffix(fallback, "}")
+	}
+	scheme, address, isURL := strings.Cut(a.text, "://")
+	if isURL = isURL && !strings.ContainsAny(a.text, " \n"); isURL {
+		values = a.secretsInURL(address)
+	} else if strings.Contains(a.text, "@tcp(") { // the MySQL driver for Go takes no scheme
+		values = a.secretsInURL(a.text)
 	}
 	switch {
-	case isStandIn(a.text), strings.Contains(a.text, keyMarker): // a key is found by its markers
-		return nil
-	case isSecretName(a.name):
+	case isStandIn(a.text):
+		return values
+	case strings.Contains(a.text, keyMarker): // grep shows a key's lines without its markers
+		for _, line := range privateKeys([]byte(a.text)) {
+			if text := a.text[line.start:line.end]; isDistinctive(text) {
+				values = append(values, value{text: text})
+			}
+		}
+		return values
+	case isSecretName(a.name) && (!isURL || strings.Contains(scheme, "{")): // JSON that holds a URL is no URL
 	case hasWord(a.name, "public publishable id sha hash commit version path dir file"), !isRandomText(a.text):
-		return nil
+		return append(values, a.secretsInSettings()...)
 	}
-	var values []value
 	for line := range strings.Lines(a.text) {
 		if line = strings.TrimRight(line, "\r\n"); isDistinctive(line) {
-			values = append(values, value{text: line}, value{text: strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`).Replace(line)})
+			for _, spelling := range spellings {
+				values = append(values, value{text: spelling.Replace(line)})
+			}
 		} else if line == a.text {
 			values = append(values, value{text: a.lead + line, lead: len(a.lead)}, value{text: a.name + "=" + line, lead: len(a.name) + 1})
 		}
+	}
+	return values
+}
+
+// secretsInSettings finds what a connection string, a list of flags or JSON names as secret.
+func (a assignment) secretsInSettings() (values []value) {
+	for name, found := range namedSecrets([]byte(a.text[:min(len(a.text), maxSecretBytes)])) {
+		setting := assignment{name: a.text[name.start:name.end], lead: a.text[name.start:found.start], text: a.text[found.start:found.end]}
+		values = append(values, setting.secrets()...)
 	}
 	return values
 }
@@ -191,9 +227,9 @@ func isSecretName(name string) bool {
 	if hasWord(lastWord, "path file dir url uri name id ttl length size type prefix header enabled algorithm expiry stdin") || hasWord(lower, "public publishable") {
 		return false
 	}
-	return hasWord(lower, "key token pass pw salt pin pat credential credentials authorization cookie") || lastWord == "auth" || strings.HasSuffix(lower, "_pwd") ||
+	return hasWord(lower, "key token pass dbpass pw salt pin pat credential credentials authorization cookie") || lastWord == "auth" || strings.HasSuffix(lower, "_pwd") ||
 		slices.ContainsFunc([]string{"secret", "password", "passwd", "passphrase", "apikey", "accesskey", "privatekey"}, func(part string) bool { return strings.Contains(lower, part) }) ||
-		strings.HasSuffix(lower, "token")
+		strings.HasSuffix(lower, "token") || strings.HasSuffix(name, "Key") || strings.HasSuffix(name, "Pass")
 }
 
 // hasWord reports whether a word of the name is in the space-separated list.
