@@ -30,7 +30,7 @@ func (w *Workspace) trackCommand(ctx context.Context, summary string) (*trackedC
 	if err != nil {
 		return nil, err
 	}
-	command, err := h.BeginCommand(ctx, w.call.stepIn(h), summarise(w.call.maskForLog(summary)))
+	command, err := h.BeginCommand(ctx, w.call.stepIn(h), summarise(w.Masker().MaskArguments(summary)))
 	if err != nil {
 		return nil, err
 	}

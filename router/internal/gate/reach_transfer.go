@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -73,11 +74,25 @@ func (w *Workspace) OfferUpload(ctx context.Context, file string, overwrite bool
 	return w.link(checked, transfer.Ticket{Upload: func(ctx context.Context, body io.Reader) (string, error) {
 		var size int64
 		receipt, err := w.redeem(ctx, func(ctx context.Context, w *Workspace) (err error) {
-			_, size, err = Destination{w, checked.String(), overwrite}.Receive(ctx, body)
+			if body, err = refusePlaceholders(checked, body); err == nil {
+				_, size, err = Destination{w, checked.String(), overwrite}.Receive(ctx, body)
+			}
 			return err
 		})
 		return fmt.Sprintf("Saved %d bytes as %s (step %d).", size, checked.Rel(), receipt.Step), err
 	}})
+}
+
+// refusePlaceholders keeps a masked copy of a .env file from replacing its values. It returns the whole body.
+func refusePlaceholders(file policy.Path, body io.Reader) (io.Reader, error) {
+	if !secrets.IsEnvFile(file.String()) {
+		return body, nil
+	}
+	start, err := io.ReadAll(io.LimitReader(body, secrets.CopyBlock))
+	if secrets.HasPlaceholder(start) {
+		err = fault.New(secrets.Misplaced, "an upload would store the placeholders instead of the secrets; use fs_writeFile or fs_edit, which put the values back")
+	}
+	return io.MultiReader(bytes.NewReader(start), body), err
 }
 
 // DownloadApprovals returns what the owner must approve before the file gets a URL.

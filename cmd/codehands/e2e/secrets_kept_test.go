@@ -1,0 +1,35 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"codehands/cmd/internal/harness"
+)
+
+// Another machine has no watcher, so a new value is unknown until it is looked for.
+func TestAStepsSummaryHidesASecretThatIsNew(t *testing.T) {
+	site, client := machinesConnect(t, harness.BehindPrefix(t))
+	client.Must("fs_writeFile", harness.Args{"path": ".env", "content": "API_KEY=" + secretsValue + "\n"})
+	client.Must("process_run", harness.Args{"command": "echo " + secretsValue + " >copy"})
+	shown := site.MustRun("history", "--workspace", "far")
+	if secretsWatcher(t, secretsValue)("history", shown); !strings.Contains(shown, ">copy") {
+		t.Errorf("the step is missing: %s", shown)
+	}
+}
+
+func TestAnUploadLeavesNoPlaceholderInAnEnvFile(t *testing.T) {
+	site := harness.New(t)
+	const file = "API_KEY=" + secretsValue + "\n"
+	site.Write(".env", file)
+	site.Start()
+	client := site.HTTP()
+	masked := client.Must("fs_readFile", harness.Args{"path": ".env"}).String("results.0.content")
+	if got := transferUse(t, "PUT", transferURL(client, "upload", ".env"), masked); site.Read(".env") != file || !strings.Contains(got.body, "fs_writeFile") {
+		t.Errorf("got %+v, and the file holds %q", got, site.Read(".env"))
+	}
+	long := strings.Repeat("PORT=3000\n", 50_000)
+	if got := transferUse(t, "PUT", transferURL(client, "upload", ".env"), long); site.Read(".env") != long {
+		t.Errorf("an ordinary upload: %+v", got)
+	}
+}
