@@ -78,6 +78,8 @@ func phrases(run Run) string {
 		return "The machine's sockets, such as Docker's, are not in the sandbox; " + leave + "."
 	case mentions(output, "no new privileges", "sudo: effective uid", "sudo.conf is owned by"):
 		return "Nothing in the sandbox can gain privileges; install into the workspace or ~, or " + leave + "."
+	case mentions(output, "ptrace: Operation not permitted", "PTRACE_TRACEME", "does not work under ptrace"):
+		return "The sandbox forbids ptrace, which debuggers, strace and the leak check of AddressSanitizer need. ASAN_OPTIONS=detect_leaks=0 turns that check off; otherwise " + leave + "."
 	case mentions(output, "Could not resolve host", "failure in name resolution", "EAI_AGAIN", "etwork is unreachable", "ENETUNREACH"):
 		return "The sandbox reaches other hosts only through the proxy in $HTTPS_PROXY, which this program did not use. Use an https URL or give it that proxy; otherwise " + leave + "."
 	}
@@ -116,7 +118,7 @@ var pathInLine = sync.OnceValue(func() *regexp.Regexp {
 func paths(run Run) string {
 	for line := range strings.Lines(run.Output) {
 		lower := strings.ToLower(line)
-		missing := mentions(lower, "no such file", "enoent", "directory nonexistent")
+		missing := mentions(lower, "no such file", "enoent", "directory nonexistent", "does not appear to be a git repository")
 		// Node reports a folder that it may not make as missing.
 		readOnly := mentions(lower, "read-only file system", "erofs") || missing && strings.Contains(lower, ", mkdir '")
 		if !readOnly && !missing && !mentions(lower, "permission denied", "eacces", "operation not permitted") {

@@ -34,6 +34,10 @@ func TestHints(t *testing.T) {
 		{"npm ci", "> husky\nerror: could not write config file .git/config: Device or resource busy", "core.hooksPath"},
 		{"node build", "npm error enoent ENOENT: no such file or directory, mkdir '/usr/lib/node_modules/x'", "sandbox.writable"},
 
+		{"git fetch", "fatal: '/home/u/remote.git' does not appear to be a git repository", "/home/u/remote.git is outside"},
+		{"./a.out", "==148==HINT: LeakSanitizer does not work under ptrace (strace, gdb, etc)", "detect_leaks=0"},
+		{"gdb -batch -ex run a.out", "warning: ptrace: Operation not permitted", "forbids ptrace"},
+		{"git fetch orign", "fatal: 'orign' does not appear to be a git repository", ""},
 		{"cat", "cat: missing.txt: No such file or directory", ""},
 		{"cat", "/bin/bash: /home/u/app/x: No such file or directory", ""},
 		{"sh", "/bin/bash: line 1: frozen/x: Read-only file system", ""},
