@@ -73,9 +73,10 @@ func (s System) SpellNames(e Env) Env {
 }
 
 // baseEnv is what every command gets of the owner's login environment, set up
-// so that no pager, editor or password prompt waits for a person.
+// so that no pager, editor or password prompt waits for a person. NO_COLOR is
+// left unset: it changes what tests see, and output loses its colours anyway.
 func baseEnv(login Env) Env {
-	defaults := Env{"LANG": "C.UTF-8", "TERM": "dumb", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
+	defaults := Env{"LANG": "C.UTF-8", "TERM": "dumb", "PYTHONUNBUFFERED": "1"}
 	unattended := Env{
 		"PAGER": "cat", "GIT_PAGER": "cat", "EDITOR": "false", "VISUAL": "false", "GIT_EDITOR": "true",
 		"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never",
