@@ -52,7 +52,7 @@ type Layout struct {
 	Git        []Mount // the repository's folders, and the files in them that name programs
 	Extra      []Mount // toolchains, the owner's own additions, and secrets to hide
 	Reopened   []Mount // what Codex would make read-only unasked on macOS; it need not exist
-	Links      []Link  // those passed on the way to the above
+	Links      []Link  // those passed on the way to the above, and stand-ins for what is hidden
 	Network    Network
 }
 

@@ -19,13 +19,33 @@ type repository struct {
 	stamps  []execclient.Metadata
 	// worktree is a linked worktree's own folder within the shared git folder.
 	worktree string
+	// standIns keep git from taking the other worktrees for deleted.
+	standIns []policy.Link
 }
 
 func (s *survey) findRepository(ctx context.Context, scope policy.Scope) (repository, error) {
 	gitDir, worktree, watched := s.gitFolders(ctx, scope.Root)
-	repo := repository{worktree: worktree}
+	repo := repository{worktree: worktree, standIns: s.worktreeStandIns(ctx, gitDir)}
 	err := s.protect(ctx, &repo, gitDir, watched, !scope.ReadOnly)
 	return repo, err
+}
+
+// worktreeStandIns returns a link to nowhere for the .git file of each linked worktree.
+// Where that file is missing, `git worktree prune` deletes the worktree's index and HEAD.
+func (s *survey) worktreeStandIns(ctx context.Context, gitDir string) (links []policy.Link) {
+	if gitDir == "" {
+		return nil
+	}
+	entries, _ := s.conn.ReadDirectory(ctx, gitDir+"/worktrees")
+	for _, entry := range entries {
+		// A command can write any path there, so the worktree must name this repository in return.
+		if dotGit := s.pathIn(ctx, gitDir+"/worktrees/"+entry.Name+"/gitdir", ""); path.Base(dotGit) == ".git" {
+			if shared, _ := s.linkedGitDir(ctx, s.System.Parent(dotGit)); shared == gitDir {
+				links = append(links, policy.Link{Path: dotGit, Target: "hidden-by-the-sandbox"})
+			}
+		}
+	}
+	return links
 }
 
 // gitFolders returns a work tree's git folder, or "", a linked worktree's own, and the paths to watch, its .git first.
@@ -119,8 +139,9 @@ func (s *survey) valueIn(ctx context.Context, file, prefix string) string {
 	return ""
 }
 
-// carriedGitSettings decide who commits and what is committed. None names a program or holds a credential.
-const carriedGitSettings = `^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile)|pull\.(rebase|ff)|safe\.directory)$`
+// carriedGitSettings decide who commits and what is committed. None holds a credential.
+// Without the filter of Git LFS, git would commit whole files in place of their pointers.
+const carriedGitSettings = `^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile)|pull\.(rebase|ff)|safe\.directory|filter\.lfs\.(clean|smudge|process|required))$`
 
 // gitConfig returns a config file with the owner's identity as it applies in
 // the workspace, and shares their ignore file so that `git add` leaves out the same files.
@@ -129,9 +150,10 @@ func (e *exposure) gitConfig(ctx context.Context, login *Login, root string) str
 	ignoreFile := "~/.config/git/ignore"
 	config := "[include]\npath = /etc/gitconfig\n"
 	set := func(key, value string) {
-		section, name, _ := strings.Cut(key, ".")
-		config += "[" + section + "]\n" + name + ` = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + "\"\n"
+		dot := strings.LastIndex(key, ".")
+		config += "[" + key[:dot] + "]\n" + key[dot+1:] + ` = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + "\"\n"
 	}
+	set("gc.worktreePruneExpire", "never") // a worktree that the sandbox hides looks deleted
 	for setting := range strings.SplitSeq(answer, "\x00") {
 		if key, value, ok := strings.Cut(setting, "\n"); key == "core.excludesfile" {
 			ignoreFile = value

@@ -136,7 +136,7 @@ func (b *Sandbox) plan(ctx context.Context, s *survey, request SandboxRequest) (
 	}
 	layout := policy.Layout{
 		Scope: request.Scope, Home: folders.Home, Temp: folders.Temp,
-		Git: b.repository.mounts, Extra: exposed.mounts, Links: exposed.links, Network: network,
+		Git: b.repository.mounts, Extra: exposed.mounts, Links: slices.Concat(exposed.links, b.repository.standIns), Network: network,
 		Reopened: s.reopened(ctx, b.repository.worktree, request.Scope.Root, folders.Home),
 	}
 	if b.Enclosing, err = s.findEnclosing(ctx, request.Scope, layout.Profile(), &b.repository); err != nil {
