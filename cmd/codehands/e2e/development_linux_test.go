@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -36,4 +37,17 @@ func TestPruningSparesTheOwnersOtherWorktrees(t *testing.T) {
 	if status := c.Shell("git -C ../kept status --short"); strings.TrimSpace(status) != "A  b.txt" {
 		t.Errorf("the owner's worktree has the status %q", status)
 	}
+}
+
+func TestAServerIsNotReadyBecauseAnotherHasItsPort(t *testing.T) {
+	c := processSession(t)
+	port := harness.FreePort(t)
+	serve := fmt.Sprint("exec python3 -m http.server -b 127.0.0.1 ", port)
+	c.start(harness.Args{"command": "echo $$ >/tmp/pid; " + serve, "waitForPort": port})
+
+	second := c.do("process_start", harness.Args{"command": serve, "waitForPort": port})
+	c.expect(!second.Ready && second.Exited && strings.Contains(strings.Join(second.Notes, ""), "already in use"), second)
+
+	c.start(harness.Args{"command": "kill $(cat /tmp/pid); sleep 1; " + serve, "waitForPort": port})
+	c.prints(fmt.Sprintf("curl -fsS -o /dev/null http://127.0.0.1:%d/", port), "")
 }

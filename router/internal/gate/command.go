@@ -30,6 +30,7 @@ type Command struct {
 	TTY         bool
 	Timeout     time.Duration // 0 for none
 	Ports       []int         // to publish on this machine's loopback
+	AwaitedPort int           // for WaitForPort; 0 for none
 }
 
 // commands is the gate's state for running things.
@@ -135,6 +136,9 @@ func (w *Workspace) start(ctx context.Context, planned *launch, p *process) (*Jo
 	}
 	if err := w.call.gate.options.Approvals.Require(planned.requests...); err != nil {
 		return nil, err
+	}
+	if planned.AwaitedPort != 0 {
+		p.awaitedPort, p.earlierListeners = planned.AwaitedPort, w.listeners(ctx, p.lease, planned.AwaitedPort)
 	}
 	job := &Job{call: w.call, workspace: w, process: p, action: "run", subject: planned.checked.String()}
 	if planned.lease.sandbox == nil {

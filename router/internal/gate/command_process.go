@@ -27,6 +27,9 @@ type process struct {
 	tty       bool
 	framed    bool // it runs under the helper that can close its input
 
+	awaitedPort      int
+	earlierListeners []string // on that port, before it started
+
 	mu       sync.Mutex // held while it starts
 	cleanUps []func()
 	over     bool

@@ -135,7 +135,7 @@ func explainHTTP(ctx context.Context, l *lease, request HTTPRequest, began time.
 		return err
 	case refused != nil:
 		return refused
-	case l.ownLoopback() && policy.IsLoopback(address.Hostname()) && !l.kernelListsPort(ctx, portOf(address)):
+	case l.ownLoopback() && policy.IsLoopback(address.Hostname()) && len(l.kernelListeners(ctx, portOf(address))) == 0:
 		return fault.New(ConnectionFailed, "%s", hint.Port(strconv.Itoa(portOf(address))))
 	}
 	return fault.New(ConnectionFailed, "%v; check the address, and that its server is up", err)

@@ -81,16 +81,22 @@ func (w *Workspace) dialer(l *lease) inside.Dialer {
 	}
 }
 
-// WaitForPort waits until something listens on a port of the job's localhost,
+// PortWasInUse reports whether something listened on the awaited port before the job started.
+func (j *Job) PortWasInUse() bool { return len(j.process.earlierListeners) > 0 }
+
+// WaitForPort waits until something new listens on the command's AwaitedPort,
 // or the job is over. It reports which.
-func (j *Job) WaitForPort(ctx context.Context, port int) bool {
+func (j *Job) WaitForPort(ctx context.Context) bool {
+	known := j.process.earlierListeners
 	for pause := 10 * time.Millisecond; ctx.Err() == nil; pause = min(pause+pause/4, 200*time.Millisecond) {
 		state := j.State()
-		if j.workspace.listens(ctx, j.process.lease, port) {
+		listeners := j.workspace.listeners(ctx, j.process.lease, j.process.awaitedPort)
+		if slices.ContainsFunc(listeners, func(listener string) bool { return !slices.Contains(known, listener) }) {
 			return true
 		} else if state.Closed() && (state.Status() != jobs.Succeeded || time.Since(state.ClosedAt) > daemonStartUp) {
 			return false
 		}
+		known = listeners
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
@@ -99,22 +105,25 @@ func (j *Job) WaitForPort(ctx context.Context, port int) bool {
 	return false
 }
 
-func (w *Workspace) listens(ctx context.Context, l *lease, port int) bool {
+// listeners names the sockets that listen on a port. Only Linux tells one from another.
+func (w *Workspace) listeners(ctx context.Context, l *lease, port int) []string {
 	if l.Info.System == policy.Linux {
-		return l.kernelListsPort(ctx, port)
+		return l.kernelListeners(ctx, port)
 	}
-	conn, err := w.dialer(l)(ctx, port)
-	return err == nil && conn.Close() == nil
+	if conn, err := w.dialer(l)(ctx, port); err == nil && conn.Close() == nil {
+		return []string{"unknown"}
+	}
+	return nil
 }
 
-// kernelListsPort asks Linux, which costs the server no connection.
-func (l *lease) kernelListsPort(ctx context.Context, port int) bool {
+// kernelListeners asks Linux for their inodes, which costs the server no connection.
+func (l *lease) kernelListeners(ctx context.Context, port int) (inodes []string) {
 	const listening = "0A"
 	sockets, _ := l.Run(ctx, l.ownCommand("/", "cat", "/proc/net/tcp", "/proc/net/tcp6"))
 	for line := range bytes.Lines(sockets.Stdout) {
-		if fields := strings.Fields(string(line)); len(fields) > 3 && fields[3] == listening && strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", port)) {
-			return true
+		if fields := strings.Fields(string(line)); len(fields) > 9 && fields[3] == listening && strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", port)) {
+			inodes = append(inodes, fields[9])
 		}
 	}
-	return false
+	return inodes
 }

@@ -38,7 +38,7 @@ type startOutput struct {
 
 func (in startInput) command() (gate.Command, error) {
 	command, err := in.commandInput.command()
-	command.Interactive, command.TTY, command.Ports = true, in.TTY, in.Ports
+	command.Interactive, command.TTY, command.Ports, command.AwaitedPort = true, in.TTY, in.Ports, in.WaitForPort
 	if slices.ContainsFunc(in.Ports, func(port int) bool { return port < 1 || port > 65535 }) {
 		return command, fault.New(fault.InvalidArgument, "ports go from 1 to 65535; give those that the command listens on")
 	}
@@ -70,6 +70,9 @@ func processStart() *toolkit.Tool {
 		out.Ready = awaitStart(ctx, call, job, in, pattern)
 		out.ChangedFiles = finish(call, job)
 		out.jobPage = readPage(ctx, call, job, jobs.Query{MaxBytes: toolkit.Window / 3})
+		if job.PortWasInUse() && !*out.Ready {
+			out.Notes = append(out.Notes, "The port was already in use before this started. Use that server, or end it first; process_list shows the jobs.")
+		}
 		return out, nil
 	})
 }
@@ -80,7 +83,7 @@ func awaitStart(ctx context.Context, call *toolkit.Call, job *gate.Job, in start
 	switch {
 	case pattern != nil || in.WaitForPort != 0:
 		matched := pattern == nil || job.Output().WaitFor(waiting, 0, pattern, "")
-		ready = new(matched && (in.WaitForPort == 0 || job.WaitForPort(waiting, in.WaitForPort)))
+		ready = new(matched && (in.WaitForPort == 0 || job.WaitForPort(waiting)))
 		letSettle(waiting, job, settle)
 	case in.WaitMs != nil:
 		job.WaitForExit(waiting)
