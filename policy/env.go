@@ -95,6 +95,8 @@ func ConfinedEnv(system System, login Env, home, temp string) Env {
 	// Dev servers print their address as 0.0.0.0. Codex would add private ranges, cutting off company mirrors.
 	const ownLoopback = "localhost,127.0.0.1,::1,0.0.0.0"
 	private := Env{"HOME": home, "TMPDIR": temp, "NO_PROXY": ownLoopback, "NPM_CONFIG_NOPROXY": ownLoopback, "BUNDLE_NO_PROXY": ownLoopback}
+	// What `go install` and its like put in the private home goes last, so that it shadows nothing.
+	private["PATH"] = system.JoinPath(system.SplitPath(login["PATH"], home+"/.local/bin", home+"/go/bin", home+"/.cargo/bin"))
 	if system == MacOS { // zsh's here-documents and the shims in /usr/bin, git among them, ignore TMPDIR
 		private = private.With(Env{"TMPPREFIX": temp + "/zsh", "xcrun_db": temp + "/xcrun_db"})
 	}

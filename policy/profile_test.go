@@ -58,7 +58,7 @@ func TestReadOnlyProfileWritesOnlyItsPrivateFolders(t *testing.T) {
 func TestCommandsGetNoCredentials(t *testing.T) {
 	login := Env{"PATH": "/bin", "HOME": "/home/u", "API_KEY": "k", "SSH_AUTH_SOCK": "/run/agent", "https_proxy": "http://me:pw@proxy.example", "PAGER": "less"}
 	inside, outside := ConfinedEnv(Linux, login, "/box", "/tmp"), UnconfinedEnv(login)
-	if inside["PATH"] != "/bin" || inside["HOME"] != "/box" || inside["PAGER"] != "cat" || inside["API_KEY"]+inside["SSH_AUTH_SOCK"]+inside["https_proxy"] != "" {
+	if inside["PATH"] != "/bin:/box/.local/bin:/box/go/bin:/box/.cargo/bin" || outside["PATH"] != "/bin" || inside["HOME"] != "/box" || inside["PAGER"] != "cat" || inside["API_KEY"]+inside["SSH_AUTH_SOCK"]+inside["https_proxy"] != "" {
 		t.Errorf("inside: %v", inside)
 	}
 	if outside["HOME"] != "/home/u" || outside["SSH_AUTH_SOCK"] == "" || outside["https_proxy"] == "" || outside["API_KEY"] != "" {
