@@ -73,6 +73,8 @@ func (s *Store) Warnings() (warnings []string) {
 	for _, path := range slices.Compact(shared) {
 		if holdsHome(path) {
 			warnings = append(warnings, "the sandbox is not given "+path+", which holds your whole home; list narrower paths in sandbox.readable and sandbox.writable")
+		} else if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			warnings = append(warnings, "the sandbox is not given "+path+", which does not exist; correct the path, or create it and restart CodeHands")
 		}
 	}
 	return warnings

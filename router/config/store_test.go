@@ -89,6 +89,13 @@ func TestSharingTheWholeHomeIsAWarning(t *testing.T) {
 	}
 }
 
+func TestSharingAMissingPathIsAWarning(t *testing.T) {
+	store := newAccount(t, "a").open(`{"workspaces": ["~/a"], "sandbox": {"writable": ["~/cache"]}}`)
+	if warnings := store.Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "cache, which does not exist") {
+		t.Errorf("warnings = %q", warnings)
+	}
+}
+
 func TestLentFoldersComeFirstAndKeepTheirSettings(t *testing.T) {
 	a := newAccount(t, "a", "b", "c")
 	store := a.open(`{"workspaces": ["~/a", {"path": "~/b", "readOnly": true}]}`)
