@@ -277,6 +277,9 @@ func TestOverviewAndChanges(t *testing.T) {
 	if merging := repoAsk(client, "overview", nil); merging.FileCount != 3005 || merging.RecentCommits[0].Subject != "two" {
 		t.Errorf("with a conflict: %+v", merging)
 	}
+	if got := client.Must("repo_query", harness.Args{"mode": "overview"}).Text; !strings.Contains(got, `"code":"UU","staged":false`) {
+		t.Errorf("a conflict is not staged: %.600s", got)
+	}
 	site.Shell("git rm -qrf many")
 	if emptied := repoAsk(client, "overview", nil); emptied.FileCount != 4 {
 		t.Errorf("after the index changed: %+v", emptied)

@@ -93,7 +93,8 @@ func parseStatus(line string) (FileStatus, bool) {
 	}
 	code := strings.ReplaceAll(fields[1], ".", " ")
 	path, from, _ := strings.Cut(fields[fieldCount-1], "\t")
-	return FileStatus{Path: path, Code: code, Staged: code[0] != ' ', Worktree: code[1] != ' ', from: from}, true
+	staged := code[0] != ' ' && fields[0] != "u" // a conflict is still to be resolved and added
+	return FileStatus{Path: path, Code: code, Staged: staged, Worktree: code[1] != ' ', from: from}, true
 }
 
 func (s status) addNotes(page *Page) {
