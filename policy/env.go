@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -113,9 +114,7 @@ func JavaBuildEnv(confined Env, proxy string) Env {
 	}
 	options := "-Duser.home=" + home
 	if address, err := url.Parse(proxy); err == nil && address.Port() != "" {
-		for _, scheme := range []string{" -Dhttp", " -Dhttps"} {
-			options += scheme + ".proxyHost=" + address.Hostname() + scheme + ".proxyPort=" + address.Port()
-		}
+		options += fmt.Sprintf(" -Dhttp.proxyHost=%[1]s -Dhttp.proxyPort=%[2]s -Dhttps.proxyHost=%[1]s -Dhttps.proxyPort=%[2]s", address.Hostname(), address.Port())
 		options += " -Daether.connector.http.useSystemProperties=true" // Maven 3.9 ignores them otherwise
 	}
 	return Env{"MAVEN_OPTS": options, "GRADLE_OPTS": options}
