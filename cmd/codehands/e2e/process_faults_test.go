@@ -69,9 +69,9 @@ func TestProcessFloodLeavesMemoryFlat(t *testing.T) {
 	c.prints("true", "")
 	before := c.server.Megabytes("VmRSS")
 	id := c.start(harness.Args{"command": `printf start; head -c 600000000 /dev/zero | tr '\0' x; printf end`, "waitMs": 0})
-	for exited := false; !exited; {
+	for closed := false; !closed; { // output can still be on its way at the exit
 		c.prints("echo answering", "answering\n")
-		exited = c.do("process_read", harness.Args{"processId": id, "untilExit": true, "waitMs": 1000, "maxBytes": 1}).Exited
+		closed = c.do("process_read", harness.Args{"processId": id, "untilExit": true, "waitMs": 1000, "tailLines": 1, "maxBytes": 1}).Closed
 	}
 	peak := c.server.Megabytes("VmHWM")
 	if t.Logf("the router grew from %.0f to %.0f MB", before, peak); peak > before+30 {
