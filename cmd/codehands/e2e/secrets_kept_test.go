@@ -33,3 +33,33 @@ func TestAnUploadLeavesNoPlaceholderInAnEnvFile(t *testing.T) {
 		t.Errorf("an ordinary upload: %+v", got)
 	}
 }
+
+func TestAReplacedSecretStaysMaskedAfterARestart(t *testing.T) {
+	site := harness.New(t)
+	site.Write(".env", "API_KEY="+secretsValue+"\n")
+	site.Start()
+	client := site.HTTP()
+	job := client.Must("process_start", harness.Args{"command": ". ./.env; echo key $API_KEY | tee copy", "waitFor": "key"}).String("results.0.processId")
+	client.Must("process_read", harness.Args{"processId": job, "untilExit": true})
+	client.Must("fs_writeFile", harness.Args{"path": "copy", "content": "gone\n"})
+	site.Write(".env", "PORT=1\n")
+	harness.Eventually(t, "the value is stored with no orderly stop", func() bool { return site.Exists(site.State.Path("secrets.json")) })
+	site.Restart()
+	client = site.HTTP()
+	for what, shown := range map[string]string{
+		"output": client.Must("process_read", harness.Args{"processId": job}).String("results.0.chunks.0.text"),
+		"diff":   site.MustRun("history", "2"),
+	} {
+		if !strings.Contains(shown, "key [secret:") {
+			t.Errorf("the %s: %s", what, shown)
+		}
+	}
+	for tool, args := range map[string]harness.Args{
+		"fs_readFile": {"path": site.State.Path("secrets.json")},
+		"process_run": {"command": "cat " + site.State.Path("secrets.json")},
+	} {
+		if result := client.Call(tool, args); result.Bool("results.0.success") {
+			t.Errorf("%s read the stored values", tool)
+		}
+	}
+}

@@ -87,6 +87,7 @@ func (g *Gate) Close() {
 	g.gateway.Close()
 	g.closeCommands()
 	g.closeHistory()
+	g.masker.Close()
 	g.updating.Lock()
 	defer g.updating.Unlock()
 	g.stop()

@@ -27,9 +27,10 @@ type siteSecrets struct {
 }
 
 func (g *Gate) openSecrets() (err error) {
-	g.maskingKey, err = secrets.LoadKey(g.options.State)
-	g.masker = secrets.New(g.maskingKey)
 	context.AfterFunc(g.life, g.envAlarm.Close)
+	if g.maskingKey, err = secrets.LoadKey(g.options.State); err == nil {
+		g.masker, err = secrets.Open(g.options.State, g.maskingKey)
+	}
 	return err
 }
 

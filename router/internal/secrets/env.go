@@ -71,12 +71,12 @@ func (m *Masker) add(found []value) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	values := slices.Clip(m.index.Load().values)
+	before := m.index.Load().values
+	values := slices.Clip(before[m.inherited:])
 	known := make(map[value]bool, len(values))
 	for _, v := range values {
 		known[v] = true
 	}
-	before := len(values)
 	for _, v := range found {
 		v.text = v.text[:min(len(v.text), maxSecretBytes)]
 		if !known[v] && len(v.text) >= 4 && !HasPlaceholder([]byte(v.text)) {
@@ -85,8 +85,16 @@ func (m *Masker) add(found []value) {
 			values = append(values, v)
 		}
 	}
-	if len(values) > before {
-		m.index.Store(newIndex(values[max(0, len(values)-maxValues):]))
+	if m.inherited+len(values) == len(before) {
+		return
+	}
+	// A value that is met again counts as new, so that those in use are the last to be forgotten.
+	inherited := slices.DeleteFunc(slices.Clone(before[:m.inherited]), func(v value) bool { return known[v] })
+	excess := max(0, len(inherited)+len(values)-maxValues)
+	m.inherited = max(0, len(inherited)-excess)
+	m.index.Store(newIndex(append(inherited, values...)[excess:]))
+	if m.store != nil {
+		go m.save()
 	}
 }
 

@@ -49,9 +49,12 @@ func LoadKey(dir state.Dir) (Key, error) {
 type Masker struct {
 	key   Key
 	index atomic.Pointer[index]
+	store *store // nil unless it came from Open
 
 	mu   sync.Mutex
 	seen map[string]*sighting // by placeholder
+	// inherited counts the first values, which only earlier runs have met.
+	inherited int
 }
 
 // New returns a masker that knows token shapes and private keys.
