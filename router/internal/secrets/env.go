@@ -147,13 +147,18 @@ func closingQuote(text string, quote byte) int {
 	return -1
 }
 
-// A value is also printed as a loader reads it, and as JSON holds it, Go's included.
-var spellings = []*strings.Replacer{
-	strings.NewReplacer(),
-	strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`),
-	strings.NewReplacer(`"`, `\"`, `\`, `\\`),
-	strings.NewReplacer(`"`, `\"`, `\`, `\\`, "&", `\u0026`, "<", `\u003c`, ">", `\u003e`),
+// A value is also printed as a loader reads it, and as JSON (Go's included), a shell and a URL hold it.
+var spellings = []func(string) string{
+	strings.Clone,
+	strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`).Replace,
+	strings.NewReplacer(`"`, `\"`, `\`, `\\`).Replace,
+	strings.NewReplacer(`"`, `\"`, `\`, `\\`, "&", `\u0026`, "<", `\u003c`, ">", `\u003e`).Replace,
+	strings.NewReplacer(`"`, `\"`, `\`, `\\`, `$`, `\$`, "`", "\\`").Replace,
+	url.QueryEscape,
 }
+
+// separators stand between a name and its value when a shell, YAML, Node.js, JSON or Python prints the environment.
+var separators = []string{`=`, `="`, `='`, `: `, `: "`, `: '`, `":"`, `": "`, `': '`}
 
 func (a assignment) secrets() (values []value) {
 	if reference, fallback, ok := strings.Cut(a.text, ":-"); ok && strings.HasPrefix(reference, "${") && strings.IndexByte(fallback, '}') == len(fallback)-1 {
@@ -182,10 +187,13 @@ func (a assignment) secrets() (values []value) {
 	for line := range strings.Lines(a.text) {
 		if line = strings.TrimRight(line, "\r\n"); isDistinctive(line) {
 			for _, spelling := range spellings {
-				values = append(values, value{text: spelling.Replace(line)})
+				values = append(values, value{text: spelling(line)})
 			}
 		} else if line == a.text {
-			values = append(values, value{text: a.lead + line, lead: len(a.lead)}, value{text: a.name + "=" + line, lead: len(a.name) + 1})
+			values = append(values, value{text: a.lead + line, lead: len(a.lead)})
+			for _, separator := range separators {
+				values = append(values, value{text: a.name + separator + line, lead: len(a.name + separator)})
+			}
 		}
 	}
 	return values
