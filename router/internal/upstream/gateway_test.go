@@ -61,6 +61,13 @@ func TestServerThatKeepsEndingIsPaused(t *testing.T) {
 	}
 }
 
+func TestACommandMayStartAtTheHome(t *testing.T) {
+	t.Setenv("HOME", "/bin")
+	if _, err := finish(t, mount(t, config.MCPServer{Command: "~/sh", Args: []string{"-c", "echo it ran >&2"}})); !strings.Contains(err.Error(), "it ran") {
+		t.Error(err)
+	}
+}
+
 func TestOversizedAnswersOverHTTP(t *testing.T) {
 	for _, options := range []mcp.StreamableHTTPOptions{{}, {JSONResponse: true, Stateless: true}} {
 		if _, err := finish(t, serve(t, 1, maxMessageBytes, options)); !fault.Is(err, Unavailable) {

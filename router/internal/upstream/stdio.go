@@ -69,8 +69,12 @@ func (t *overStdio) Connect(ctx context.Context) (mcp.Connection, error) {
 }
 
 func (s *server) command(ctx, life context.Context) (*exec.Cmd, error) {
+	program, err := state.ExpandHome(s.config.Command)
+	if err != nil {
+		return nil, err
+	}
 	path := cmp.Or(s.config.Env["PATH"], s.host.Path(ctx))
-	command := exec.CommandContext(life, findProgram(s.config.Command, path), s.config.Args...) //nolint:gosec // the owner's own command
+	command := exec.CommandContext(life, findProgram(program, path), s.config.Args...) //nolint:gosec // the owner's own command
 	command.Dir = filepath.Join(s.host.Folder, "server-"+url.QueryEscape(s.name))
 	command.Env = []string{"PATH=" + path}
 	for name := range strings.FieldsSeq(inherited) {
