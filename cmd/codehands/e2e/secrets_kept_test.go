@@ -63,3 +63,15 @@ func TestAReplacedSecretStaysMaskedAfterARestart(t *testing.T) {
 		}
 	}
 }
+
+func TestANewEnvFileThatIsRenamedStaysMasked(t *testing.T) {
+	site := harness.New(t)
+	site.Start()
+	client := site.HTTP()
+	client.Must("process_run", harness.Args{"command": "mkdir api"})
+	site.Write("api/.env", "API_KEY="+secretsValue+"\n")
+	client.Must("fs_move", harness.Args{"sourcePath": "api/.env", "destinationPath": "api/env.bak"})
+	if shown := client.Must("fs_readFile", harness.Args{"path": "api/env.bak"}).String("results.0.content"); strings.Contains(shown, secretsValue) {
+		t.Errorf("shown: %s", shown)
+	}
+}

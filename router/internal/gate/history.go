@@ -202,6 +202,7 @@ func (w *Workspace) checkpoint(ctx context.Context, paths ...policy.Path) (done 
 	for i, path := range paths {
 		names[i] = path.Rel()
 	}
+	w.learnBeforeChange(paths)
 	step := w.call.stepIn(h)
 	edit, err := h.BeginEdit(ctx, step, summarise(strings.Join(names, ", ")), names)
 	if err != nil {

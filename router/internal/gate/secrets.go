@@ -83,6 +83,19 @@ func (w *Workspace) MaskerFor(file *Reader) *secrets.Masker {
 	return masker
 }
 
+// learnBeforeChange learns the .env files among paths, whose values may live on in a copy or under another name.
+func (w *Workspace) learnBeforeChange(paths []policy.Path) {
+	var files []string
+	for _, path := range paths {
+		if secrets.IsEnvFile(path.String()) {
+			files = append(files, path.String())
+		}
+	}
+	if len(files) > 0 {
+		w.learn(secrets.Need{AsOf: time.Now(), Files: files})
+	}
+}
+
 // LearnSecrets makes sure that names and errors, which Call masks, meet a masker that knows the workspace.
 func (w *Workspace) LearnSecrets() { w.learn(secrets.Need{}) }
 
