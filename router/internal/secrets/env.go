@@ -155,7 +155,10 @@ var spellings = []func(string) string{
 	strings.NewReplacer(`"`, `\"`, `\`, `\\`, "&", `\u0026`, "<", `\u003c`, ">", `\u003e`).Replace,
 	strings.NewReplacer(`"`, `\"`, `\`, `\\`, `$`, `\$`, "`", "\\`").Replace,
 	url.QueryEscape,
+	func(text string) string { return asJavaScriptEscapes.Replace(url.QueryEscape(text)) },
 }
+
+var asJavaScriptEscapes = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
 
 // separators stand between a name and its value when a shell, YAML, Node.js, JSON or Python prints the environment.
 var separators = []string{`=`, `="`, `='`, `: `, `: "`, `: '`, `":"`, `": "`, `': '`}

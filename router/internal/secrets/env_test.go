@@ -76,7 +76,7 @@ func TestSeeingAValuesFirstLineAloneChangesNoPlaceholder(t *testing.T) {
 
 func TestAPrintedEnvironmentShowsNoSecret(t *testing.T) {
 	masker := New(Key{})
-	masker.Learn([]byte("JWT_SECRET=keyboardcat\nSMTP_PASS='keyboard$x/+=9'\n"))
+	masker.Learn([]byte("JWT_SECRET=keyboardcat\nSMTP_PASS='keyboard$x/+=9!'\n"))
 	for _, text := range []string{
 		`declare -x JWT_SECRET="keyboardcat"`,
 		`export JWT_SECRET='keyboardcat'`,
@@ -85,8 +85,9 @@ func TestAPrintedEnvironmentShowsNoSecret(t *testing.T) {
 		`{"JWT_SECRET":"keyboardcat"}`,
 		`  "JWT_SECRET": "keyboardcat",`,
 		`environ({'JWT_SECRET': 'keyboardcat'})`,
-		`declare -x SMTP_PASS="keyboard\$x/+=9"`,
-		`GET /send?p=keyboard%24x%2F%2B%3D9`,
+		`declare -x SMTP_PASS="keyboard\$x/+=9!"`,
+		`GET /send?p=keyboard%24x%2F%2B%3D9%21`,
+		`GET /send?p=keyboard%24x%2F%2B%3D9!`,
 	} {
 		if masked := masker.MaskString(text); strings.Contains(masked, "keyboard") {
 			t.Errorf("shown: %s", masked)
