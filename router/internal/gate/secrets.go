@@ -27,9 +27,10 @@ type siteSecrets struct {
 }
 
 func (g *Gate) openSecrets() (err error) {
-	g.maskingKey, err = secrets.LoadKey(g.options.State)
-	g.masker = secrets.New(g.maskingKey)
 	context.AfterFunc(g.life, g.envAlarm.Close)
+	if g.maskingKey, err = secrets.LoadKey(g.options.State); err == nil {
+		g.masker, err = secrets.Open(g.options.State, g.maskingKey)
+	}
 	return err
 }
 
@@ -80,6 +81,19 @@ func (w *Workspace) MaskerFor(file *Reader) *secrets.Masker {
 		w.site.learntUpTo.Store(file.ModifiedAtMs)
 	}
 	return masker
+}
+
+// learnBeforeChange learns the .env files among paths, whose values may live on in a copy or under another name.
+func (w *Workspace) learnBeforeChange(paths []policy.Path) {
+	var files []string
+	for _, path := range paths {
+		if secrets.IsEnvFile(path.String()) {
+			files = append(files, path.String())
+		}
+	}
+	if len(files) > 0 {
+		w.learn(secrets.Need{AsOf: time.Now(), Files: files})
+	}
 }
 
 // LearnSecrets makes sure that names and errors, which Call masks, meet a masker that knows the workspace.

@@ -71,12 +71,12 @@ func (m *Masker) add(found []value) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	values := slices.Clip(m.index.Load().values)
+	before := m.index.Load().values
+	values := slices.Clip(before[m.inherited:])
 	known := make(map[value]bool, len(values))
 	for _, v := range values {
 		known[v] = true
 	}
-	before := len(values)
 	for _, v := range found {
 		v.text = v.text[:min(len(v.text), maxSecretBytes)]
 		if !known[v] && len(v.text) >= 4 && !HasPlaceholder([]byte(v.text)) {
@@ -85,8 +85,16 @@ func (m *Masker) add(found []value) {
 			values = append(values, v)
 		}
 	}
-	if len(values) > before {
-		m.index.Store(newIndex(values[max(0, len(values)-maxValues):]))
+	if m.inherited+len(values) == len(before) {
+		return
+	}
+	// A value that is met again counts as new, so that those in use are the last to be forgotten.
+	inherited := slices.DeleteFunc(slices.Clone(before[:m.inherited]), func(v value) bool { return known[v] })
+	excess := max(0, len(inherited)+len(values)-maxValues)
+	m.inherited = max(0, len(inherited)-excess)
+	m.index.Store(newIndex(append(inherited, values...)[excess:]))
+	if m.store != nil {
+		go m.save()
 	}
 }
 
@@ -139,13 +147,21 @@ func closingQuote(text string, quote byte) int {
 	return -1
 }
 
-// A value is also printed as a loader reads it, and as JSON holds it, Go's included.
-var spellings = []*strings.Replacer{
-	strings.NewReplacer(),
-	strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`),
-	strings.NewReplacer(`"`, `\"`, `\`, `\\`),
-	strings.NewReplacer(`"`, `\"`, `\`, `\\`, "&", `\u0026`, "<", `\u003c`, ">", `\u003e`),
+// A value is also printed as a loader reads it, and as JSON (Go's included), a shell and a URL hold it.
+var spellings = []func(string) string{
+	strings.Clone,
+	strings.NewReplacer(`\"`, `"`, `\\`, `\`, `\$`, `$`).Replace,
+	strings.NewReplacer(`"`, `\"`, `\`, `\\`).Replace,
+	strings.NewReplacer(`"`, `\"`, `\`, `\\`, "&", `\u0026`, "<", `\u003c`, ">", `\u003e`).Replace,
+	strings.NewReplacer(`"`, `\"`, `\`, `\\`, `$`, `\$`, "`", "\\`").Replace,
+	url.QueryEscape,
+	func(text string) string { return asJavaScriptEscapes.Replace(url.QueryEscape(text)) },
 }
+
+var asJavaScriptEscapes = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*")
+
+// separators stand between a name and its value when a shell, YAML, Node.js, JSON or Python prints the environment.
+var separators = []string{`=`, `="`, `='`, `: `, `: "`, `: '`, `":"`, `": "`, `': '`}
 
 func (a assignment) secrets() (values []value) {
 	if reference, fallback, ok := strings.Cut(a.text, ":-"); ok && strings.HasPrefix(reference, "${") && strings.IndexByte(fallback, '}') == len(fallback)-1 {
@@ -174,10 +190,13 @@ func (a assignment) secrets() (values []value) {
 	for line := range strings.Lines(a.text) {
 		if line = strings.TrimRight(line, "\r\n"); isDistinctive(line) {
 			for _, spelling := range spellings {
-				values = append(values, value{text: spelling.Replace(line)})
+				values = append(values, value{text: spelling(line)})
 			}
 		} else if line == a.text {
-			values = append(values, value{text: a.lead + line, lead: len(a.lead)}, value{text: a.name + "=" + line, lead: len(a.name) + 1})
+			values = append(values, value{text: a.lead + line, lead: len(a.lead)})
+			for _, separator := range separators {
+				values = append(values, value{text: a.name + separator + line, lead: len(a.name + separator)})
+			}
 		}
 	}
 	return values
