@@ -13,9 +13,10 @@ const (
 	forkBomb     = "it starts copies of itself without end; give the recursion a limit"
 	runsDownload = "it runs a download unseen; save the script to a file, read it, then run the file"
 	forcedPush   = "a forced push can erase other people's commits; use --force-with-lease instead"
+	blindPrune   = "the sandbox hides the owner's other worktrees, so git would drop them as deleted; name the one that is gone with `git worktree remove PATH`"
 )
 
-// breaksBuiltIn returns why a call is always refused, or nothing.
+// breaksBuiltIn returns why a call is refused whatever the config says, or nothing.
 func (t *trial) breaksBuiltIn(c call) string {
 	if strings.HasPrefix(c.words[0], downloaded) {
 		return runsDownload
@@ -37,6 +38,8 @@ func (t *trial) breaksBuiltIn(c call) string {
 		return hiveDeletion
 	case forcesPush(c):
 		return forcedPush
+	case t.confined && prunesWorktrees(c):
+		return blindPrune
 	}
 	return ""
 }
@@ -108,6 +111,10 @@ func isHive(key string) bool {
 	root, below, _ := strings.Cut(strings.TrimRight(key, `\*`), `\`)
 	isRoot := strings.HasPrefix(root, "hkey_") || isOneOf(strings.TrimSuffix(root, ":"), "hklm hkcu hkcr hku hkcc")
 	return isRoot && !strings.Contains(below, `\`)
+}
+
+func prunesWorktrees(c call) bool {
+	return c.program == "git" && c.subcommand() == "worktree" && slices.Index(c.operands, "prune") == 1 && !c.has("dry-run n")
 }
 
 func forcesPush(c call) bool {

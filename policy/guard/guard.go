@@ -60,6 +60,8 @@ type Command struct {
 	Cwd    string
 	Home   string
 	Root   string // the workspace
+	// Confined is set for a command that runs in the sandbox.
+	Confined bool
 }
 
 // Checked is a command that passed. Only Check makes one, so what was judged is

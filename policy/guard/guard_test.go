@@ -59,6 +59,17 @@ func TestRemovalOfProtectedFolders(t *testing.T) {
 	})
 }
 
+func TestWorktreesArePrunedOnlyWhereGitSeesThem(t *testing.T) {
+	confined := func(script string) Command {
+		command := inProject(script)
+		command.Confined = true
+		return command
+	}
+	expect(t, compile(t), confined, []string{`git worktree prune`, `git -C lib worktree prune -v`, `sh -c 'git worktree prune'`},
+		[]string{`git worktree prune -n`, `git worktree remove prune`, `git remote prune origin`})
+	expect(t, compile(t), inProject, nil, []string{`git worktree prune`})
+}
+
 func TestOtherBuiltInRules(t *testing.T) {
 	expect(t, compile(t), inProject, []string{
 		`mkfs.ext4 /dev/sda1`, `dd if=/dev/zero of=/dev/nvme0n1`, `cat x > /dev/sda`, `diskutil eraseDisk APFS X disk2`, `echo x | sudo tee /dev/sda`,

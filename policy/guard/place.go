@@ -10,11 +10,13 @@ import (
 type place struct {
 	cwd, home, root string
 	windows         bool
+	confined        bool
 	freshClone      bool // the command has made a repository, so a nested .git is likely that one
 }
 
 func newPlace(command Command) place {
 	p := place{cwd: unknown, windows: command.Shell != POSIX && !strings.HasPrefix(command.Root, "/") || hasDrive(command.Root)}
+	p.confined = command.Confined
 	p.home, p.root = "/"+unknown+"home", "/"+unknown+"root"
 	if command.Home != "" {
 		p.home = p.resolve(command.Home)

@@ -30,7 +30,12 @@ func TestPruningSparesTheOwnersOtherWorktrees(t *testing.T) {
 		site.Shell(`git worktree add -q ../kept; git worktree add -q ../moved; mv ../moved ../elsewhere
 			echo staged >../kept/b.txt; git -C ../kept add b.txt`)
 	})
-	c.prints("git worktree prune; ls .git/worktrees; test ! -e ../kept/b.txt", "kept\n")
+	if got := c.Call("process_run", harness.Args{"command": "git worktree prune"}); !strings.Contains(got.Text, "git worktree remove") {
+		t.Errorf("got %s", got.Text)
+	}
+	c.prints("git worktree add -q /tmp/own; rm -r /tmp/own; git worktree remove /tmp/own; ls .git/worktrees", "kept\nmoved\n")
+	c.Write("tidy.sh", "git worktree prune")
+	c.prints("sh tidy.sh; ls .git/worktrees; test ! -e ../kept/b.txt", "kept\n")
 
 	c.Shell("git worktree add -q ../later; touch -d 2001-01-01 .git/worktrees/later/index .git/worktrees/later/gitdir")
 	c.prints("git gc -q; ls .git/worktrees", "kept\nlater\n")

@@ -33,7 +33,7 @@ func (w *Workspace) checkCommand(ctx context.Context, command Command) (guard.Ch
 	}
 	return rail.Check(guard.Command{
 		Script: command.Script, Argv: command.Argv, Shell: dialectOf(w.System()), Stdin: command.Stdin,
-		Env: command.Env, Cwd: cwd, Home: w.scope.Home, Root: w.Root(),
+		Env: command.Env, Cwd: cwd, Home: w.scope.Home, Root: w.Root(), Confined: w.settings.Sandbox.Enabled && !command.Unsandboxed,
 	})
 }
 
