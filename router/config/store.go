@@ -7,6 +7,7 @@ import (
 	"os"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -63,6 +64,9 @@ func (s *Store) Warnings() (warnings []string) {
 			folders = append(folders, workspace.Path)
 			shared = append(append(shared, workspace.Sandbox.Readable...), workspace.Sandbox.Writable...)
 		}
+	}
+	if slices.ContainsFunc(latest.config.Workspaces, func(w Workspace) bool { return strings.Contains(w.Env["PATH"], "$") }) {
+		warnings = append(warnings, "the $ in env.PATH is not expanded, so commands will miss programs; list every folder, or extend PATH in your login shell instead")
 	}
 	for _, folder := range folders {
 		if err := checkFolder(folder); err != nil {

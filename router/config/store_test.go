@@ -96,6 +96,13 @@ func TestSharingAMissingPathIsAWarning(t *testing.T) {
 	}
 }
 
+func TestAVariableInPathIsAWarning(t *testing.T) {
+	store := newAccount(t, "a", "b").open(`{"workspaces": ["~/a", "~/b"], "env": {"PATH": "/opt/bin:$PATH"}}`)
+	if warnings := store.Warnings(); len(warnings) != 1 || !strings.Contains(warnings[0], "not expanded") {
+		t.Errorf("warnings = %q", warnings)
+	}
+}
+
 func TestLentFoldersComeFirstAndKeepTheirSettings(t *testing.T) {
 	a := newAccount(t, "a", "b", "c")
 	store := a.open(`{"workspaces": ["~/a", {"path": "~/b", "readOnly": true}]}`)
