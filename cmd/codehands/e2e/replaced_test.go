@@ -18,6 +18,15 @@ func TestACommandRunsInTheFolderThatReplacedItsWorkspace(t *testing.T) {
 	}
 }
 
+func TestAListingShowsTheFolderThatReplacedItsWorkspace(t *testing.T) {
+	c := processSession(t, func(site *harness.Site) { site.Write("old.txt", "") })
+	c.Must("fs_readDirectory", harness.Args{"path": "."})
+	c.Shell(`mv "$PWD" ../before; mkdir "$PWD"; touch "$PWD/new.txt"`)
+	if got := c.Must("fs_readDirectory", harness.Args{"path": "."}).Text; !strings.Contains(got, "new.txt") || strings.Contains(got, "old.txt") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestASearchReadsTheFolderThatReplacedItsWorkspace(t *testing.T) {
 	c := processSession(t, func(site *harness.Site) {
 		site.Write("a.txt", "old word\n")

@@ -48,6 +48,21 @@ func (w *Workspace) unconfined(ctx context.Context) (*lease, error) {
 // the owner turned it off or the machine has none, the lease is unconfined, and
 // a caller that runs a model's command must look at noSandbox.
 func (w *Workspace) confined(ctx context.Context) (*lease, error) {
+	return w.lease(ctx, (*lease).stale)
+}
+
+// confinedToRead is confined for work that writes nothing, so that stale
+// protection does not matter. Asking about that would double a listing's time.
+func (w *Workspace) confinedToRead(ctx context.Context) (*lease, error) {
+	return w.lease(ctx, func(l *lease, ctx context.Context) bool {
+		if l.sandbox.showsLocalRoot() {
+			return l.outdated(ctx)
+		}
+		return l.stale(ctx)
+	})
+}
+
+func (w *Workspace) lease(ctx context.Context, unfit func(*lease, context.Context) bool) (*lease, error) {
 	if !w.site.terms.Load().Sandbox.Enabled {
 		return w.unconfined(ctx)
 	}
@@ -68,7 +83,7 @@ func (w *Workspace) confined(ctx context.Context) (*lease, error) {
 			continue
 		}
 		l := &lease{Conn: b.Conn, sandbox: b, login: b.Login, env: b.Env, granted: b.granted, release: sync.OnceFunc(b.release)}
-		if !l.stale(ctx) {
+		if !unfit(l, ctx) {
 			return l, nil
 		}
 		l.release()
@@ -87,11 +102,17 @@ func (l *lease) stale(ctx context.Context) bool {
 	if l.sandbox == nil {
 		return false
 	}
+	if replaced, err := l.sandbox.Stale(ctx); ctx.Err() == nil && (replaced || err != nil) {
+		l.sandbox.retire(replaced) // a lost executor has a notice of its own
+	}
+	return l.outdated(ctx)
+}
+
+// outdated retires the sandbox if the config no longer describes it.
+func (l *lease) outdated(ctx context.Context) bool {
 	terms := l.sandbox.site.terms.Load()
-	replaced, unchecked := l.sandbox.Stale(ctx)
-	scope, err := terms.scope.Get(ctx)
-	if ctx.Err() == nil && (unchecked != nil || replaced || err != nil || !l.sandbox.matches(scope, terms.Sandbox)) {
-		l.sandbox.retire(unchecked == nil) // a lost executor has a notice of its own
+	if scope, err := terms.scope.Get(ctx); ctx.Err() == nil && (err != nil || !l.sandbox.matches(scope, terms.Sandbox)) {
+		l.sandbox.retire(true)
 	}
 	return ctx.Err() != nil || l.sandbox.retired()
 }

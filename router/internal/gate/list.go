@@ -50,7 +50,11 @@ func (w *Workspace) findFolder(ctx context.Context, path string) (target, error)
 }
 
 func (w *Workspace) entries(ctx context.Context, dir string) ([]Entry, error) {
-	entries, err := inSandbox(ctx, w, func(l *lease) ([]Entry, error) { return l.ReadDirectory(ctx, dir) })
+	return inSandbox(ctx, w, func(l *lease) ([]Entry, error) { return l.entries(ctx, dir) })
+}
+
+func (l *lease) entries(ctx context.Context, dir string) ([]Entry, error) {
+	entries, err := l.ReadDirectory(ctx, dir)
 	slices.SortFunc(entries, byName)
 	return entries, err
 }

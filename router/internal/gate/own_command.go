@@ -39,7 +39,7 @@ func (l *lease) mustRun(ctx context.Context, command execclient.Command) error {
 
 // pipeReading runs an own command that only reads, in the sandbox.
 func (w *Workspace) pipeReading(ctx context.Context, prepare func(*lease) execclient.Command, stdout, stderr io.Writer) (execclient.Output, error) {
-	l, err := w.confined(ctx)
+	l, err := w.confinedToRead(ctx)
 	if err != nil {
 		return execclient.Output{}, err
 	}

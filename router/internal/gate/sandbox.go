@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"os"
 	"reflect"
 	"sync"
 	"time"
@@ -23,6 +24,8 @@ type sandbox struct {
 	settings config.Sandbox
 	granted  context.Context
 	shells   *execclient.Shells // for inspections
+	// localRoot is the workspace's folder as the sandbox found it; nil on another machine.
+	localRoot os.FileInfo
 	*network
 
 	mu      sync.Mutex
@@ -43,6 +46,9 @@ func (s *site) startSandbox(ctx context.Context) (*sandbox, error) {
 		return nil, err
 	}
 	b := &sandbox{scope: scope, settings: terms.Sandbox, granted: terms.granted, network: &network{site: s}}
+	if terms.Machine == "" {
+		b.localRoot, _ = os.Stat(scope.Root) // without it, the executor is asked
+	}
 	b.Sandbox, err = s.host.StartSandbox(ctx, machine.SandboxRequest{Scope: scope, Folders: folders, Settings: terms.Sandbox, Decide: b.decide})
 	if err != nil {
 		return nil, err
@@ -80,6 +86,15 @@ func (b *sandbox) retired() bool {
 // matches reports whether the sandbox was started on these terms.
 func (b *sandbox) matches(scope policy.Scope, settings config.Sandbox) bool {
 	return reflect.DeepEqual(b.scope, scope) && reflect.DeepEqual(b.settings, settings)
+}
+
+// showsLocalRoot reports whether the workspace is on this machine, and still the folder that was mounted.
+func (b *sandbox) showsLocalRoot() bool {
+	if b.localRoot == nil {
+		return false
+	}
+	now, err := os.Stat(b.scope.Root)
+	return err == nil && os.SameFile(b.localRoot, now)
 }
 
 // hold keeps the sandbox running until release. It fails if it has just stopped.

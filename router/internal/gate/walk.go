@@ -85,19 +85,23 @@ type folder struct {
 func (k *walker) round(ctx context.Context) error {
 	batch := k.queue[:min(len(k.queue), foldersPerRound)]
 	k.queue = k.queue[len(batch):]
-	listings, failures := make([][]Entry, len(batch)), make([]error, len(batch))
-	var listing errgroup.Group
-	listing.SetLimit(foldersAtOnce)
-	for i, each := range batch {
-		listing.Go(func() error {
-			listings[i], failures[i] = k.w.entries(ctx, each.resolved)
-			if fault.Is(failures[i], fault.PermissionDenied) || fault.Is(failures[i], fault.NotFound) {
-				return nil
-			}
-			return failures[i]
-		})
-	}
-	if err := listing.Wait(); err != nil {
+	failures := make([]error, len(batch))
+	listings, err := inSandbox(ctx, k.w, func(l *lease) ([][]Entry, error) {
+		listings := make([][]Entry, len(batch))
+		var listing errgroup.Group
+		listing.SetLimit(foldersAtOnce)
+		for i, each := range batch {
+			listing.Go(func() error {
+				listings[i], failures[i] = l.entries(ctx, each.resolved)
+				if fault.Is(failures[i], fault.PermissionDenied) || fault.Is(failures[i], fault.NotFound) {
+					return nil
+				}
+				return failures[i]
+			})
+		}
+		return listings, listing.Wait()
+	})
+	if err != nil {
 		return err
 	}
 	byFolder := map[string][]Entry{}

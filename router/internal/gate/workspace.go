@@ -129,7 +129,7 @@ func onShared[T any](ctx context.Context, w *Workspace, work func(*execclient.Co
 // inSandbox is onShared for the workspace's sandbox.
 func inSandbox[T any](ctx context.Context, w *Workspace, work func(*lease) (T, error)) (T, error) {
 	return machine.Again(func() (none T, _ error) {
-		l, err := w.confined(ctx)
+		l, err := w.confinedToRead(ctx)
 		if err != nil {
 			return none, err
 		}
