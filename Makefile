@@ -3,7 +3,7 @@ PREFIX  ?= $(HOME)/.local
 VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null | sed 's/^v//')
 
 BINARY       := bin/codehands$(shell go env GOEXE)
-LINT_VERSION := v2.15.0
+LINT_VERSION := v2.16.0
 LINT_FOLDER  := .ci/tools/golangci-lint-$(LINT_VERSION)
 
 export CGO_ENABLED := 0
@@ -45,10 +45,8 @@ fuzz:
 
 test-tools: .ci/node/node_modules/.installed
 
-# The test tools include a newer Node.js, which only its install script can fetch.
-.ci/bench/node_modules/.installed: NPM_FLAGS := --ignore-scripts
 .ci/%/node_modules/.installed: .ci/%/package.json
-	cd $(<D) && npm install --no-package-lock --no-audit --no-fund --loglevel=error $(NPM_FLAGS)
+	cd $(<D) && npm install --engine-strict --ignore-scripts --no-package-lock --no-audit --no-fund --loglevel=error
 	touch $@
 
 lint: $(LINT_FOLDER)

@@ -19,7 +19,7 @@ jobs:
           go-version-file: go.mod
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          node-version: 26
       - name: Allow the sandbox its user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
@@ -44,7 +44,7 @@ jobs:
           go-version-file: go.mod
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          node-version: 26
       - run: go build -o bin/ ./cmd/codehands
       - run: go test ./policy/... ./router/config/... ./router/audit/... ./execclient/codex/... ./cmd/codehands/internal/...
       - run: bin/codehands init . && bin/codehands doctor

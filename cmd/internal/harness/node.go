@@ -7,16 +7,15 @@ import (
 	"path/filepath"
 )
 
-// Node prepares a run of the Node.js that the test tools need. It runs in their
-// folder, so a script given with -e can import them and "node_modules/.bin/NAME" names one.
+// Node prepares a run of Node.js in the test tools' folder, so a script
+// given with -e can import them and "node_modules/.bin/NAME" names one.
 func Node(t T, args ...string) *exec.Cmd {
 	t.Helper()
 	tools := filepath.Join(Root(t), ".ci", "node")
-	node := filepath.Join(tools, "node_modules", "node", "bin", "node")
-	if _, err := os.Stat(node); err != nil {
+	if _, err := os.Stat(filepath.Join(tools, "node_modules")); err != nil {
 		t.Fatalf("%v; run make test-tools", err)
 	}
-	command := exec.CommandContext(context.Background(), node, args...)
+	command := exec.CommandContext(context.Background(), "node", args...)
 	command.Dir = tools
 	return command
 }
