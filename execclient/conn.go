@@ -8,6 +8,7 @@ package execclient
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -15,7 +16,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/go-json-experiment/json"
 	"github.com/sourcegraph/jsonrpc2"
 
 	"codehands/policy"

@@ -3,9 +3,9 @@ package execclient
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json/v2"
 	"fmt"
 
-	"github.com/go-json-experiment/json"
 	"github.com/sourcegraph/jsonrpc2"
 
 	"codehands/policy"

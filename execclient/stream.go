@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	stdjson "encoding/json"
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +14,6 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/sourcegraph/jsonrpc2"
 )
 
@@ -78,7 +78,7 @@ func (s *stream) ReadObject(into any) error {
 		s.lines = nil // a lost job keeps its connection for a day
 		return err
 	}
-	return into.(stdjson.Unmarshaler).UnmarshalJSON(line)
+	return into.(json.Unmarshaler).UnmarshalJSON(line)
 }
 
 func (s *stream) nextForLibrary() ([]byte, error) {
@@ -154,7 +154,7 @@ func (s *stream) prepare(request *jsonrpc2.Request, response *jsonrpc2.Response)
 func (s *stream) WriteObject(m any) (err error) {
 	line := s.next
 	if s.next = nil; line == nil {
-		if line, err = stdjson.Marshal(m); err != nil {
+		if line, err = jsonv1.Marshal(m); err != nil {
 			return err
 		}
 		line = append(line, '\n')

@@ -1,11 +1,11 @@
 package execclient
 
 import (
+	"encoding/json/v2"
 	"os"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json"
 	"github.com/sourcegraph/jsonrpc2"
 
 	"codehands/policy"

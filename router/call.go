@@ -3,7 +3,7 @@ package router
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"runtime/debug"
@@ -96,7 +96,7 @@ func markReplayed(result *mcp.CallToolResult) *mcp.CallToolResult {
 	marked := *result
 	marked.Content = slices.Concat([]mcp.Content{&mcp.TextContent{Text: object}}, result.Content[1:])
 	if marked.StructuredContent != nil {
-		marked.StructuredContent = json.RawMessage(object)
+		marked.StructuredContent = jsontext.Value(object)
 	}
 	return &marked
 }

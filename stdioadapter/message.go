@@ -2,10 +2,9 @@ package stdioadapter
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"regexp"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // head is as much of a JSON-RPC message as the relay needs to know.

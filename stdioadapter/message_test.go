@@ -2,9 +2,8 @@ package stdioadapter
 
 import (
 	"encoding/json"
+	"encoding/json/jsontext"
 	"testing"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 func TestReplyIDMatchesTheCallsID(t *testing.T) {

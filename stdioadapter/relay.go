@@ -6,14 +6,13 @@ package stdioadapter
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"math"
 	"net"
 	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"codehands/router/control"
 	"codehands/router/state"

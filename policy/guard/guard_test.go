@@ -94,6 +94,8 @@ func TestBlockedProgramIsFoundWhereverItRuns(t *testing.T) {
 		`if a; then demo-tool; fi`, `for i in 1; do demo-tool; done`, `case x in x) demo-tool;; esac`, `f() { demo-tool; }`, `time demo-tool`, `eval demo-tool`, `trap demo-tool EXIT`,
 		"sh <<EOF\ndemo-tool\nEOF", "cat <<EOF\n$(demo-tool)\nEOF", `sh <<< demo-tool`, `echo demo-tool | sh`, `env -S 'demo-tool x'`, `su -c demo-tool`, `$(which demo-tool)`,
 		"demo-tool\nif (", `pwsh -Command demo-tool`, `ssh -p 22 box demo-tool`, `local x=$(demo-tool)`, `a=($(demo-tool))`,
+		`a=$(demo-tool) export b`, `t=demo-tool; t=other declare b; $t`, "sh <<EOF\ndemo-tool",
+		`for a b in 1 2; do demo-tool; done`, `for a (1 2) demo-tool`, `repeat 2 demo-tool`, `{ true } always { demo-tool }`, `() { true } $(demo-tool)`,
 	}, []string{
 		"cat > a.sh <<'EOF'\ndemo-tool\n$(demo-tool)\nEOF", `git commit -m "demo-tool; demo-tool"`, `echo '$(demo-tool)'`, `ls # demo-tool`, `demo-tools`, `cat demo-tool`,
 		`which demo-tool`, "python3 - <<EOF\ndemo-tool\nEOF", "git commit -m \"$(cat <<'EOF'\ndemo-tool\nEOF\n)\"", `echo "demo-tool`,
@@ -175,6 +177,8 @@ func TestTypedLines(t *testing.T) {
 		{"sh", []string{"cd build\n", "rm -rf *\n"}, false},
 		{"sh", []string{"cat > x <<'EOF'\n", "demo-tool\n", "EOF\n"}, false},
 		{"sh", []string{"cat > x <<EOF\n", "EOF\n", "demo-tool\n"}, true},
+		{"sh", []string{"cat > x <<EOF\n", "a\n", "$(demo-tool)\n"}, true},
+		{"sh", []string{"echo `cat <<EOF\na`\n", "demo-tool\n"}, true},
 		{"sh", []string{"for i in 1; do\n", "demo-tool\n"}, true},
 		{"sh", []string{"read answer\n", "don't\n", "demo-tool\n"}, true},
 		{"pwsh -NoLogo", []string{"demo-tool\r\n"}, true},

@@ -32,6 +32,8 @@ func wrapperOptions(program string) (valued string, own int, ok bool) {
 		return "-d -u --distribution --user --cd", 0, true
 	case "timeout", "gtimeout":
 		return "-k -s --kill-after --signal", 1, true
+	case "repeat":
+		return "", 1, true
 	case "chroot", "taskset", "chrt", "flock":
 		return "-w -E", 1, true
 	}

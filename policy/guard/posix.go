@@ -1,7 +1,7 @@
 package guard
 
 import (
-	"runtime"
+	"errors"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -9,28 +9,25 @@ import (
 	"codehands/policy/fault"
 )
 
+// parsePOSIX reads text as Bash would, or else as Zsh.
 func parsePOSIX(text string) (*syntax.File, error) {
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangBash)).Parse(shallowReader{strings.NewReader(text)}, "")
+	file, err := parseAs(syntax.LangBash, text)
 	if err == nil || fault.Is(err, fault.TooLarge) {
 		return file, err
 	}
-	if file, zshErr := syntax.NewParser(syntax.Variant(syntax.LangZsh)).Parse(shallowReader{strings.NewReader(text)}, ""); zshErr == nil {
-		return file, nil
+	if file, zshErr := parseAs(syntax.LangZsh, text); zshErr == nil || fault.Is(zshErr, fault.TooLarge) {
+		return file, zshErr
 	}
 	return nil, err
 }
 
-// shallowReader bounds the parser's recursion, which has no limit of its own.
-// The parser reads a kilobyte at a time, from however deep it has gone.
-type shallowReader struct{ text *strings.Reader }
-
-func (r shallowReader) Read(buffer []byte) (int, error) {
-	const maxFrames = 8 * maxDepth
-	var beyond [1]uintptr
-	if r.text.Size() > maxDepth && runtime.Callers(maxFrames, beyond[:]) > 0 {
-		return 0, errTooDeep()
+func parseAs(language syntax.LangVariant, text string) (*syntax.File, error) {
+	file, err := syntax.NewParser(syntax.Variant(language)).Parse(strings.NewReader(text), "")
+	// Only its words tell the parser's limit from a syntax error.
+	if failure, ok := errors.AsType[syntax.ParseError](err); ok && strings.HasPrefix(failure.Text, "nesting is deeper") {
+		return nil, errTooDeep()
 	}
-	return r.text.Read(buffer)
+	return file, err
 }
 
 // enter counts one level of syntax and reports whether to go into it.
@@ -79,6 +76,10 @@ func (t *trial) statement(statement *syntax.Stmt, input string) string {
 	case *syntax.Subshell:
 		defer t.subshell()()
 		return t.statements(command.Stmts, input)
+	case *syntax.DeclClause:
+		if len(command.Assigns) > 0 {
+			defer t.subshell()() // as in `a=1 export b`, where a is set for that command alone
+		}
 	case *syntax.FuncDecl:
 		if isForkBomb(command) {
 			t.block([]string{command.Name.Value + "()"}, forkBomb)
@@ -111,7 +112,11 @@ func (t *trial) descend(node syntax.Node, input string) {
 		case *syntax.Assign:
 			t.assign(node)
 		case *syntax.WordIter:
-			t.setVariable(node.Name.Value, unknown)
+			for _, name := range append(node.Names, node.Name) {
+				if name != nil {
+					t.setVariable(name.Value, unknown)
+				}
+			}
 			return t.enter()
 		default:
 			return t.enter()

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"errors"
 	"strings"
 	"unicode/utf8"
 
@@ -31,11 +30,11 @@ func (g *Guard) CheckTyped(before Typing, input string) (Typing, error) {
 	text := applyKeys(before.pending, input)
 	trial := g.newTrial(before.shell.command)
 	// The open last line is judged too, since the end of the input would run it.
-	trial.script(closeHeredoc(text), before.shell.inputShell, callerInput)
-	if strings.HasSuffix(before.pending, "\n") && closeHeredoc(before.pending) == before.pending {
+	trial.script(text, before.shell.inputShell, callerInput)
+	if strings.HasSuffix(before.pending, "\n") && !endsInHeredoc(before.pending) {
 		// What looks unfinished may have gone to a program that the shell ran, not to the shell.
 		leave := trial.subshell()
-		trial.script(closeHeredoc(applyKeys("", input)), before.shell.inputShell, callerInput)
+		trial.script(applyKeys("", input), before.shell.inputShell, callerInput)
 		leave()
 	}
 	if trial.verdict != nil {
@@ -53,21 +52,24 @@ func awaitsMore(text string, dialect Dialect) bool {
 		return false
 	}
 	_, err := parsePOSIX(text)
-	return syntax.IsIncomplete(err) || closeHeredoc(text) != text || strings.HasSuffix(text, "\\\n")
+	return syntax.IsIncomplete(err) || endsInHeredoc(text) || strings.HasSuffix(text, "\\\n")
 }
 
-// closeHeredoc ends a here-document that is still being typed, so that its lines are not taken for commands.
-func closeHeredoc(text string) string {
+// endsInHeredoc reports whether a here-document is still being typed.
+func endsInHeredoc(text string) bool {
 	if !strings.Contains(text, "<<") {
-		return text
+		return false
 	}
-	_, err := parsePOSIX(text)
-	if failure, ok := errors.AsType[syntax.ParseError](err); ok {
-		if delimiter, open := strings.CutPrefix(failure.Text, "unclosed here-document "); open {
-			return text + "\n" + strings.Trim(delimiter, "`'\"") + "\n"
+	file, err := parsePOSIX(text)
+	if err != nil {
+		return false
+	}
+	for node := range syntax.Preorder(file) {
+		if redirect, ok := node.(*syntax.Redirect); ok && (redirect.Op == syntax.Hdoc || redirect.Op == syntax.DashHdoc) && !redirect.ClosePos.IsValid() {
+			return true
 		}
 	}
-	return text
+	return false
 }
 
 // applyKeys edits typed text as a terminal would.

@@ -2,6 +2,9 @@
 package audit
 
 import (
+	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"gopkg.in/natefinch/lumberjack.v2"
 
 	"codehands/router/state"
@@ -27,7 +28,7 @@ const (
 // Record is one tool call. The writer masks its secrets; it never holds file contents.
 type Record struct {
 	Time      time.Time     `json:"time"` // when the call began
-	Duration  time.Duration `json:"durationNs,format:nano"`
+	Duration  time.Duration `json:"durationNs"`
 	Transport string        `json:"transport"`
 	Client    string        `json:"client,omitempty"` // a name for people, such as "ChatGPT"
 	Caller    string        `json:"caller,omitempty"` // tells chats apart; never a credential
@@ -55,6 +56,8 @@ type line struct {
 	Version int `json:"v"`
 	Record
 }
+
+var lineFormat = json.JoinOptions(jsonv1.FormatDurationAsNano(true), jsontext.AllowInvalidUTF8(true), jsontext.EscapeForJS(true))
 
 // Log appends records. It is safe for concurrent use within one process.
 type Log struct {
@@ -96,7 +99,7 @@ func prepare(path string) error {
 
 // Write appends the record with one system call, so it survives a crash of the process.
 func (l *Log) Write(record Record) error {
-	encoded, err := json.Marshal(&line{formatVersion, record.bounded()}, jsontext.AllowInvalidUTF8(true), jsontext.EscapeForJS(true))
+	encoded, err := json.Marshal(&line{formatVersion, record.bounded()}, lineFormat)
 	if err == nil {
 		_, err = l.file.Write(append(encoded, '\n'))
 	}

@@ -53,6 +53,25 @@ func TestARecordIsOnePrivateLine(t *testing.T) {
 	}
 }
 
+func TestFormatOneIsReadAndWrittenUnchanged(t *testing.T) {
+	const stored = `{"v":1,"time":"2026-03-04T05:06:07.5Z","durationNs":1500000,"transport":"http","client":"Claude","caller":"c1",` +
+		`"tool":"process_run","success":false,"code":"TIMEOUT","step":3,` +
+		`"actions":[{"kind":"run","workspace":"app","subject":"a && b > c","outcome":"exited","exitCode":0,"added":1,"removed":2}],` +
+		`"moreActions":4}` + "\n"
+	dir := state.Dir(t.TempDir())
+	log := open(t, dir)
+	check(t, os.WriteFile(Path(dir), []byte(stored), state.FileMode))
+	records, _, err := Tail(dir, 9)
+	check(t, err)
+	if len(records) != 1 || records[0].Duration != 1500*time.Microsecond {
+		t.Fatalf("records = %+v", records)
+	}
+	check(t, log.Write(records[0]))
+	if got, _ := os.ReadFile(Path(dir)); string(got) != stored+stored {
+		t.Errorf("the log holds\n%swant twice\n%s", got, stored)
+	}
+}
+
 func TestReadersMissNothingAcrossRotation(t *testing.T) {
 	dir := state.Dir(t.TempDir())
 	_, reader, err := Tail(dir, 0)

@@ -3,6 +3,7 @@ package audit
 import (
 	"bytes"
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"codehands/router/state"
 )
@@ -124,7 +123,7 @@ func readFrom(path string, offset int64) (records []Record, end int64, err error
 	text = text[:bytes.LastIndexByte(text, '\n')+1]
 	for encoded := range bytes.Lines(text) {
 		var decoded line
-		if json.Unmarshal(encoded, &decoded) != nil {
+		if json.Unmarshal(encoded, &decoded, lineFormat) != nil {
 			continue
 		}
 		if decoded.Version != formatVersion {

@@ -1,7 +1,7 @@
 package control
 
 import (
-	"encoding/json"
+	"encoding/json/jsontext"
 	"time"
 )
 
@@ -63,6 +63,6 @@ type RunEvent struct {
 // Adapter introduces a stdio client to a core, which may be the successor of the one that it began with.
 type Adapter struct {
 	ID         string
-	Folders    []string        // absolute; approved while it is connected
-	Initialize json.RawMessage `json:",omitempty"` // the params of the handshake, if it is over
+	Folders    []string       // absolute; approved while it is connected
+	Initialize jsontext.Value `json:",omitempty"` // the params of the handshake, if it is over
 }

@@ -5,11 +5,10 @@ package replay
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json/jsontext"
 	"slices"
 	"sync"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (

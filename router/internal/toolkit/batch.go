@@ -2,11 +2,10 @@ package toolkit
 
 import (
 	"context"
+	"encoding/json/jsontext"
 	"reflect"
 	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"codehands/policy/fault"
 	"codehands/router/approval"

@@ -3,6 +3,7 @@ package toolkit
 import (
 	"bytes"
 	"encoding"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"math"
@@ -10,8 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"codehands/policy/fault"
 )

@@ -1,11 +1,11 @@
 package toolkit
 
 import (
+	"encoding/json/jsontext"
 	"reflect"
 	"strings"
 	"testing"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/go-cmp/cmp"
 
 	"codehands/policy/fault"

@@ -76,7 +76,7 @@ func decodeRequests[In any](arguments []byte, listedShape, bareShape *shape) (in
 
 func resultsShape[Out any]() *shape {
 	type entry struct {
-		Output Out `json:",inline"`
+		Output Out `json:",embed"`
 		ending
 	}
 	return shapeOf(reflect.TypeFor[struct {

@@ -2,9 +2,8 @@ package toolkit
 
 import (
 	"context"
+	"encoding/json/v2"
 	"reflect"
-
-	"github.com/go-json-experiment/json"
 
 	"codehands/policy/fault"
 	"codehands/router/approval"
@@ -26,7 +25,7 @@ func One[In, Out any](spec Spec, handle Handler[In, Out]) *Tool {
 }
 
 type scoped[In any] struct {
-	Input In `json:",inline"`
+	Input In `json:",embed"`
 	scope
 }
 

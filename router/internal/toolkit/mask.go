@@ -2,8 +2,7 @@ package toolkit
 
 import (
 	"bytes"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
 )
 
 // maskStrings passes each string of a JSON object through mask, apart from the names of its members.

@@ -2,6 +2,7 @@ package toolkit
 
 import (
 	"context"
+	"encoding/json/v2"
 	"regexp"
 	"strings"
 	"sync"
@@ -9,7 +10,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"pgregory.net/rapid"
 

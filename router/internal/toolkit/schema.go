@@ -1,10 +1,8 @@
 package toolkit
 
 import (
-	jsonv1 "encoding/json"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"encoding/json/jsontext"
+	"encoding/json/v2"
 )
 
 // schema is the part of JSON Schema that every client understands: one type a
@@ -44,7 +42,7 @@ func (p properties) MarshalJSONTo(enc *jsontext.Encoder) error {
 	return enc.WriteToken(jsontext.EndObject)
 }
 
-func inputSchema(s *shape) jsonv1.RawMessage {
+func inputSchema(s *shape) jsontext.Value {
 	root := s.schema(true)
 	if root.Properties == nil {
 		root.Properties = properties{} // some clients refuse an object without it
@@ -53,7 +51,7 @@ func inputSchema(s *shape) jsonv1.RawMessage {
 }
 
 // outputSchema requires nothing, because a failure has few of the fields.
-func outputSchema(s *shape) jsonv1.RawMessage { return mustEncode(s.schema(false)) }
+func outputSchema(s *shape) jsontext.Value { return mustEncode(s.schema(false)) }
 
 func (s *shape) schema(input bool) *schema {
 	out := &schema{Type: s.kind}

@@ -2,7 +2,7 @@ package toolkit
 
 import (
 	"context"
-	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
 	"slices"
 	"strings"
 
@@ -59,7 +59,7 @@ func (s *Set) Call(ctx context.Context, gated *gate.Call, audience Audience, par
 		IsError: !done.carriedOut,
 	}
 	if audience.Config.StructuredContent {
-		response.StructuredContent = jsonv1.RawMessage(done.object)
+		response.StructuredContent = jsontext.Value(done.object)
 	}
 	return response
 }

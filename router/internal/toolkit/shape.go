@@ -1,7 +1,7 @@
 package toolkit
 
 import (
-	jsonv1 "encoding/json"
+	"encoding/json/jsontext"
 	"fmt"
 	"math"
 	"reflect"
@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // kind is a JSON Schema type.
@@ -51,7 +49,7 @@ type field struct {
 // shapeOf panics on a type that has no flat schema, which the sweep tests find.
 func shapeOf(t reflect.Type) *shape {
 	switch t {
-	case reflect.TypeFor[jsontext.Value](), reflect.TypeFor[jsonv1.RawMessage]():
+	case reflect.TypeFor[jsontext.Value]():
 		return &shape{kind: kindObject, opaque: true}
 	case reflect.TypeFor[time.Time]():
 		return &shape{kind: kindString}
@@ -80,13 +78,13 @@ func shapeOf(t reflect.Type) *shape {
 	}
 }
 
-// addFields flattens embedded and inline structs. The first field of a name wins.
+// addFields flattens structs that Go or a json tag embeds. The first field of a name wins.
 func (s *shape) addFields(t reflect.Type, parent []int) {
 	for declared := range t.Fields() {
 		name, options, _ := strings.Cut(declared.Tag.Get("json"), ",")
 		index := slices.Concat(parent, declared.Index)
 		switch {
-		case name == "" && (declared.Anonymous || options == "inline"):
+		case name == "" && (declared.Anonymous || options == "embed"):
 			s.addFields(indirect(declared.Type), index)
 		case name == "-" || !declared.IsExported() || s.find(name) >= 0:
 		case name == "":

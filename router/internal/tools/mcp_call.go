@@ -3,20 +3,20 @@ package tools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"encoding/json/jsontext"
 
 	"codehands/policy/fault"
 	"codehands/router/internal/toolkit"
 )
 
 type mcpCallInput struct {
-	Server    string          `json:"server,omitzero"`
-	Tool      string          `json:"tool,omitzero"`
-	Arguments json.RawMessage `json:"arguments,omitzero"`
-	WaitMs    int             `json:"waitMs" default:"45000"`
-	Handle    string          `json:"handle,omitzero" doc:"Instead of server and tool: resumes a slow or long result"`
-	Offset    int             `json:"offset,omitzero"`
-	Cancel    bool            `json:"cancel,omitzero"`
+	Server    string         `json:"server,omitzero"`
+	Tool      string         `json:"tool,omitzero"`
+	Arguments jsontext.Value `json:"arguments,omitzero"`
+	WaitMs    int            `json:"waitMs" default:"45000"`
+	Handle    string         `json:"handle,omitzero" doc:"Instead of server and tool: resumes a slow or long result"`
+	Offset    int            `json:"offset,omitzero"`
+	Cancel    bool           `json:"cancel,omitzero"`
 }
 
 type mcpCallOutput struct {

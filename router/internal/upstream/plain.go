@@ -2,10 +2,10 @@ package upstream
 
 import (
 	"context"
+	"encoding/json/v2"
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
