@@ -17,7 +17,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"codehands/router/audit"
-	"codehands/router/internal/gate"
 	"codehands/router/state"
 )
 
@@ -66,7 +65,7 @@ func TestRefusedCallsAreLoggedUpToALimit(t *testing.T) {
 func TestAnIdleSessionExpires(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		all := newSessions(mcp.NewServer(&mcp.Implementation{Name: "test"}, nil))
-		ctx := withClient(t.Context(), func() client { return client{Caller: gate.Caller{Credential: "a"}} })
+		ctx := withClient(t.Context(), func() client { return client{Credential: "a"} })
 		request := httptest.NewRequestWithContext(ctx, http.MethodPost, "/mcp", strings.NewReader(
 			`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{}}}`))
 		request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"*/*"}}

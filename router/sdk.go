@@ -71,7 +71,7 @@ func (c *Core) serveTools(next mcp.MethodHandler) mcp.MethodHandler {
 		switch request := request.(type) {
 		case *mcp.ListToolsRequest:
 			tools := c.tools.List(clientOf(ctx, request).audience(c.config.Current()))
-			return &mcp.ListToolsResult{Tools: tools, Cacheable: mcp.Cacheable{CacheScope: "private"}}, nil
+			return &mcp.ListToolsResult{Tools: tools, CacheScope: "private"}, nil
 		case *mcp.CallToolRequest:
 			if request.Params.Name != askingTool {
 				return c.callFromSDK(ctx, request)

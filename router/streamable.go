@@ -15,7 +15,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"codehands/router/control"
-	"codehands/router/internal/gate"
 )
 
 const (
@@ -51,7 +50,7 @@ func (c *Core) serveMCP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer c.lobby.admit(r)()
 	defer c.users.hold()()
-	from := client{Caller: gate.Caller{Credential: identity.Credential, Client: identity.Client, ReadOnly: identity.ReadOnly, Transport: "http"}}
+	from := client{Credential: identity.Credential, Client: identity.Client, ReadOnly: identity.ReadOnly, Transport: "http"}
 	switch r.Method {
 	case http.MethodPost:
 		c.servePost(w, r, from)

@@ -23,8 +23,8 @@ func (s Setting) inRepository() bool { return s.Scope != "global" && s.Scope != 
 // parts splits remote.origin.url into remote, origin and url.
 func (s Setting) parts() (section, subsection, name string) {
 	section, name, _ = strings.Cut(s.Key, ".")
-	if dot := strings.LastIndexByte(name, '.'); dot >= 0 {
-		return section, name[:dot], name[dot+1:]
+	if subsection, last, found := strings.CutLast(name, "."); found {
+		return section, subsection, last
 	}
 	return section, "", name
 }

@@ -119,11 +119,7 @@ func sizeOf(requests []Request) (size int) {
 
 // post adds a question, displacing the oldest of its sort when there are too many.
 func (b *Board) post(requests []Request) *question {
-	posted := &question{key: rand.Text(), Approval: Approval{
-		ID:       RandomName(idLength),
-		Requests: requests,
-		Expires:  time.Now().Add(Lifetime),
-	}}
+	posted := &question{key: rand.Text(), ID: RandomName(idLength), Requests: requests, Expires: time.Now().Add(Lifetime)}
 	rivals := slices.DeleteFunc(slices.Clone(b.questions), func(q *question) bool { return q.IsConsent() != posted.IsConsent() })
 	if len(rivals) >= maxWaiting {
 		b.remove(rivals[0])

@@ -71,9 +71,8 @@ func (s *Server) exchangeCode(clientID string, form url.Values) (tokens, *oauthE
 		return tokens{}, refused
 	}
 	return asReply(s.store.addGrant(grant{
-		Client:        Client{ID: code.grantID, Name: code.name, Origin: code.redirect.origin(), ReadOnly: code.readOnly, Approved: time.Now()},
-		OAuthClientID: clientID,
-		Scope:         code.scope,
+		ID: code.grantID, Name: code.name, Origin: code.redirect.origin(), ReadOnly: code.readOnly, Approved: time.Now(),
+		OAuthClientID: clientID, Scope: code.scope,
 	}))
 }
 

@@ -6,17 +6,18 @@ import (
 
 	"tailscale.com/ipn/ipnstate"
 	"tailscale.com/tailcfg"
+	"tailscale.com/tailcfg/nodecap"
 )
 
 func TestEachSetupErrorHasARemedy(t *testing.T) {
-	running := func(capabilities ...tailcfg.NodeCapability) *ipnstate.Status {
+	running := func(capabilities ...nodecap.Cap) *ipnstate.Status {
 		self := &ipnstate.PeerStatus{CapMap: tailcfg.NodeCapMap{}}
 		for _, capability := range capabilities {
 			self.CapMap[capability] = nil
 		}
 		return &ipnstate.Status{BackendState: "Running", Self: self, CertDomains: []string{"codehands.example.ts.net"}}
 	}
-	https, funnel, ports := tailcfg.CapabilityHTTPS, tailcfg.NodeAttrFunnel, tailcfg.CapabilityFunnelPorts
+	https, funnel, ports := nodecap.HTTPS, nodecap.Funnel, nodecap.FunnelPorts
 	for want, status := range map[string]*ipnstate.Status{
 		"log in to Tailscale": {BackendState: "NeedsLogin", AuthURL: "https://login.example/a/1"},
 		"approve this device": {BackendState: "NeedsMachineAuth"},

@@ -84,7 +84,7 @@ func (w *Workspace) find(ctx context.Context, path string, use policy.Use) (targ
 		if err == nil && use == policy.Unlink {
 			var link *policy.Link
 			if link, found.Lookup, err = conn.FindLink(ctx, found.String()); link != nil {
-				found.Lookup = execclient.Lookup{Metadata: execclient.Metadata{IsSymlink: true}}
+				found.Lookup = execclient.Lookup{IsSymlink: true}
 			}
 		}
 		if !conn.Alive() {

@@ -31,7 +31,7 @@ func (h *History) BeginCommand(ctx context.Context, step *Step, summary string) 
 	if err := h.catchUp(ctx); err != nil {
 		return nil, refusal(err)
 	}
-	c := &Command{action: action{step: step, summary: summary}, history: h, started: time.Now()}
+	c := &Command{step: step, summary: summary, history: h, started: time.Now()}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	was := h.log.running

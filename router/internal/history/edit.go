@@ -50,7 +50,7 @@ func (h *History) BeginEdit(ctx context.Context, step *Step, summary string, pat
 	if err != nil {
 		return nil, refusal(err)
 	}
-	return h.intend(&Edit{action: action{step: step, summary: summary}, paths: paths, before: before})
+	return h.intend(&Edit{step: step, summary: summary, paths: paths, before: before})
 }
 
 // intend writes down an edit, so that it can be undone even after a crash.

@@ -99,7 +99,7 @@ func (l *ledger) apply(at span, record *decoder) {
 			step.changes = append(step.changes, at)
 		}
 	case recordIntent:
-		edit := &Edit{id: record.number(), action: action{step: record.step()}, paths: decodeList(record, (*decoder).text), abandoned: true}
+		edit := &Edit{id: record.number(), step: record.step(), paths: decodeList(record, (*decoder).text), abandoned: true}
 		edit.before = decodeList(record, (*decoder).entry)
 		edit.step.number, edit.step.interrupted, edit.summary = 0, true, edit.step.summary
 		l.edits[edit.id] = edit

@@ -6,8 +6,8 @@ import (
 )
 
 func split(file string) (folder, name string) {
-	if slash := strings.LastIndexByte(file, '/'); slash >= 0 {
-		return file[:slash], file[slash+1:]
+	if folder, name, found := strings.CutLast(file, "/"); found {
+		return folder, name
 	}
 	return ".", file
 }

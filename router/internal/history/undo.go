@@ -56,7 +56,7 @@ func (h *History) Undo(ctx context.Context, request Request) (Outcome, error) {
 	}
 	h.storage.Lock()
 	defer h.storage.Unlock()
-	u := &undo{History: h, request: request, Outcome: Outcome{Conflicts: []Skipped{}}}
+	u := &undo{History: h, request: request, Conflicts: []Skipped{}}
 	changes, err := u.choose()
 	if err != nil {
 		return Outcome{}, err
@@ -152,7 +152,7 @@ func (u *undo) carryOut(ctx context.Context) error {
 		u.restores = nil
 		return refusal(err)
 	}
-	edit := &Edit{action: action{step: NewStep(UndoTool), summary: u.summary}, before: u.overwritten()}
+	edit := &Edit{step: NewStep(UndoTool), summary: u.summary, before: u.overwritten()}
 	if _, err := u.intend(edit); err != nil {
 		u.restores = nil
 		return err

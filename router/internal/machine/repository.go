@@ -150,8 +150,8 @@ func (e *exposure) gitConfig(ctx context.Context, login *Login, root string) str
 	ignoreFile := "~/.config/git/ignore"
 	config := "[include]\npath = /etc/gitconfig\n"
 	set := func(key, value string) {
-		dot := strings.LastIndex(key, ".")
-		config += "[" + key[:dot] + "]\n" + key[dot+1:] + ` = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + "\"\n"
+		section, name, _ := strings.CutLast(key, ".")
+		config += "[" + section + "]\n" + name + ` = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + "\"\n"
 	}
 	set("gc.worktreePruneExpire", "never") // a worktree that the sandbox hides looks deleted
 	for setting := range strings.SplitSeq(answer, "\x00") {

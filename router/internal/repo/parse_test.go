@@ -101,7 +101,7 @@ func FuzzProgramOutput(f *testing.F) {
 func TestStatusPastItsLimitIsStillCounted(t *testing.T) {
 	var s status
 	var page Page
-	g := &git{Query: Query{Workspace: new(gate.Workspace)}}
+	g := &git{Workspace: new(gate.Workspace)}
 	for range maxStatusEntries + 1 {
 		s.read("? new", g)
 	}

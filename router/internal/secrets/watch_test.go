@@ -69,7 +69,7 @@ type watched struct {
 }
 
 func newWatched() *watched {
-	return &watched{memoryTree: memoryTree{MapFS: fstest.MapFS{}}, masker: New(Key{})}
+	return &watched{MapFS: fstest.MapFS{}, masker: New(Key{})}
 }
 
 // write saves a .env file with a value of its own, and returns that.

@@ -62,7 +62,7 @@ func failure(call Call, err error) result {
 // combine gathers one or more results under "results". It carries the first real error,
 // which is what the audit log records.
 func combine(parts []result) result {
-	whole := result{object: slices.Insert(parts[0].object, 0, []byte(`{"results":[`)...), ending: ending{Success: true}}
+	whole := result{object: slices.Insert(parts[0].object, 0, []byte(`{"results":[`)...), Success: true}
 	for i, part := range parts {
 		if i > 0 {
 			whole.object = append(append(whole.object, ','), part.object...)
