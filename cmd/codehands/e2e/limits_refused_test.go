@@ -274,6 +274,11 @@ func limitsOfMessages(b limitBed) {
 	huge := transportWrite(`"` + filler(control.MaxMessage+1-len(transportWrite(`""`))) + `"`)
 	s.expect("too deep", s.post(transportWrite(strings.Repeat("[", 98)+strings.Repeat("]", 98))), 400, "100 levels")
 	s.expect("huge headers", s.post(transportWrite(`"x"`), "Cookie", filler(40<<10)), 431, "") // net/http allows a few KB more
+	var lines []string
+	for i := range 501 {
+		lines = append(lines, fmt.Sprint("X-", i), "a")
+	}
+	s.expect("many headers", s.post(transportWrite(`"x"`), lines...), 431, "")
 	s.expect("too large", s.post(huge, "Expect", "100-continue"), 413, "32 MB")
 	s.expect("too large, length unstated", s.send(http.MethodPost, "/mcp", io.MultiReader(strings.NewReader(huge))), 413, "32 MB")
 	stdio := b.Stdio()
