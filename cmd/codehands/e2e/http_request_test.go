@@ -55,7 +55,7 @@ func TestHTTPRequest(t *testing.T) {
 		if args["url"] == nil {
 			args["url"] = fmt.Sprint("http://127.0.0.1:", port, path)
 		}
-		if result := c.Call("http_request", args); !ok(harness.Item[response](result)) {
+		if result := c.Call("http_request", args); !ok(result.Item[response]()) {
 			t.Errorf("%s gave %.400s … %s", path, result.Text, result.Text[max(0, len(result.Text)-400):])
 		}
 	}

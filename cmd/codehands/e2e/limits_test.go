@@ -102,7 +102,7 @@ func limitsOfResults(b limitBed) {
 	}
 	b.refuses("process_read", harness.Args{"processId": oldest}, "NOT_FOUND")
 	failed := b.Must("process_run", harness.Args{"command": "seq 500; seq -f 'error: %g' 21 | tr 0-9 a-j; seq 500", "maxStdoutChars": 100})
-	if highlights := harness.Item[processResult](failed).Highlights; len(highlights) != 20 {
+	if highlights := failed.Item[processResult]().Highlights; len(highlights) != 20 {
 		b.Errorf("got the highlights %q", highlights)
 	}
 

@@ -62,7 +62,7 @@ func processSession(t *testing.T, prepare ...func(*harness.Site)) processChat {
 func (c processChat) do(tool string, args harness.Args) processResult {
 	c.t.Helper()
 	result := c.Call(tool, args)
-	item := harness.Item[processResult](result)
+	item := result.Item[processResult]()
 	item.raw = result.Text
 	return item
 }
@@ -141,7 +141,7 @@ func TestProcessRun(t *testing.T) {
 	r = c.do("process_read", harness.Args{"processId": r.ProcessID, "afterSeq": r.NextAfterSeq, "untilExit": true})
 	c.expect(r.text() == "late\n" && r.exitedWith(0) && r.Closed, r)
 
-	steps := harness.Items[processResult](c.Call("process_run", harness.Args{"requests": []harness.Args{{"command": "false"}, {"command": "touch committed"}}}))
+	steps := c.Call("process_run", harness.Args{"requests": []harness.Args{{"command": "false"}, {"command": "touch committed"}}}).Items[processResult]()
 	if steps[1].Status != "skipped" || c.Exists("committed") {
 		t.Errorf("the step after a failure was %s", steps[1].Status)
 	}

@@ -31,7 +31,7 @@ type repoAnswer struct {
 func repoAsk(client *harness.Client, mode string, args harness.Args) repoAnswer {
 	all := harness.Args{"mode": mode}
 	maps.Copy(all, args)
-	return harness.Decode[repoAnswer](client.Must("repo_query", all))
+	return client.Must("repo_query", all).Decode[repoAnswer]()
 }
 
 func repoPaths(items []repoItem) string {

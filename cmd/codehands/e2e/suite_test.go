@@ -104,11 +104,11 @@ func (b suiteBed) holds(name, want string) {
 func (b suiteBed) readAll(args harness.Args) (whole string) {
 	b.Helper()
 	for {
-		page := harness.Item[struct {
+		page := b.Must("fs_readFile", args).Item[struct {
 			Content                  string
 			EOF                      bool
 			NextFromLine, NextOffset int
-		}](b.Must("fs_readFile", args))
+		}]()
 		if whole += page.Content; page.EOF {
 			return whole
 		}

@@ -30,10 +30,10 @@ func suiteFolders(b suiteBed) {
 	}
 	pages := 0
 	for offset := 0; offset > 0 || pages == 0; pages++ {
-		page := harness.Item[struct {
+		page := b.Must("fs_readDirectory", harness.Args{"path": "many", "offset": offset}).Item[struct {
 			Entries    []struct{ FileName string }
 			NextOffset int
-		}](b.Must("fs_readDirectory", harness.Args{"path": "many", "offset": offset}))
+		}]()
 		for _, entry := range page.Entries {
 			got = append(got, entry.FileName)
 		}
@@ -50,9 +50,9 @@ func suiteWalk(b suiteBed) {
 	walk := func(args harness.Args, want ...string) {
 		b.Helper()
 		var got []string
-		for _, entry := range harness.Item[struct {
+		for _, entry := range b.Must("fs_walk", args).Item[struct {
 			Data struct{ Entries []struct{ Path, Kind string } }
-		}](b.Must("fs_walk", args)).Data.Entries {
+		}]().Data.Entries {
 			got = append(got, entry.Path+map[string]string{"directory": "/", "symlink": "@"}[entry.Kind])
 		}
 		if diff := cmp.Diff(want, got); diff != "" {

@@ -161,7 +161,7 @@ func TestStructuredContentIsTheSameObjectAndObeysItsSchema(t *testing.T) {
 		site.Configure(harness.Args{"structuredContent": true})
 	})
 	obeys := func(tool *mcp.Tool, result harness.Result) {
-		if diff := cmp.Diff(harness.Decode[any](result), result.Structured); diff != "" {
+		if diff := cmp.Diff(result.Decode[any](), result.Structured); diff != "" {
 			t.Errorf("%s: the two parts differ\n%s", tool.Name, diff)
 		}
 		if err := conventionsValidate(tool.OutputSchema, result.Structured); err != nil {

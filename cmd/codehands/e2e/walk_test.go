@@ -32,13 +32,13 @@ func TestPagesOfAWalkJoinToTheWhole(t *testing.T) {
 	want := walkTree(b, 300, 20)
 	var got []string
 	for more := true; more; {
-		page := harness.Item[struct {
+		page := b.Must("fs_walk", harness.Args{"path": "tree", "offset": len(got)}).Item[struct {
 			Data struct {
 				Entries   []struct{ Path string }
 				Truncated bool
 			}
 			NextOffset int
-		}](b.Must("fs_walk", harness.Args{"path": "tree", "offset": len(got)}))
+		}]()
 		for _, entry := range page.Data.Entries {
 			got = append(got, entry.Path)
 		}

@@ -27,7 +27,7 @@ type Content struct {
 }
 
 // Decode reads the result's JSON object as a V.
-func Decode[V any](r Result) V {
+func (r Result) Decode[V any]() V {
 	r.t.Helper()
 	var value V
 	if err := json.Unmarshal([]byte(r.Text), &value); err != nil {
@@ -37,15 +37,15 @@ func Decode[V any](r Result) V {
 }
 
 // Items reads the "results" of a tool that takes many items.
-func Items[V any](r Result) []V {
+func (r Result) Items[V any]() []V {
 	r.t.Helper()
-	return Decode[struct{ Results []V }](r).Results
+	return r.Decode[struct{ Results []V }]().Results
 }
 
 // Item reads the only entry of "results".
-func Item[V any](r Result) V {
+func (r Result) Item[V any]() V {
 	r.t.Helper()
-	items := Items[V](r)
+	items := r.Items[V]()
 	if len(items) != 1 {
 		r.t.Fatalf("want one item in %s", r.Text)
 	}
@@ -55,7 +55,7 @@ func Item[V any](r Result) V {
 // Get returns the value at a dotted path such as "results.0.error.code", or nil if there is none.
 func (r Result) Get(path string) any {
 	r.t.Helper()
-	value := Decode[any](r)
+	value := r.Decode[any]()
 	for key := range strings.SplitSeq(path, ".") {
 		switch parent := value.(type) {
 		case map[string]any:
@@ -73,7 +73,7 @@ func (r Result) Get(path string) any {
 	return value
 }
 
-func field[V any](r Result, path string) V {
+func (r Result) field[V any](path string) V {
 	r.t.Helper()
 	value, ok := r.Get(path).(V)
 	if !ok {
@@ -85,13 +85,13 @@ func field[V any](r Result, path string) V {
 // String returns the string at path, which must be there.
 func (r Result) String(path string) string {
 	r.t.Helper()
-	return field[string](r, path)
+	return r.field[string](path)
 }
 
 // Int returns the number at path, which must be there.
 func (r Result) Int(path string) int {
 	r.t.Helper()
-	return int(field[float64](r, path))
+	return int(r.field[float64](path))
 }
 
 // Bool reports whether the value at path is true.
@@ -108,7 +108,7 @@ type outcome struct {
 // outcomes are those of the call and of its items.
 func (r Result) outcomes() []outcome {
 	r.t.Helper()
-	return append(Items[outcome](r), Decode[outcome](r))
+	return append(r.Items[outcome](), r.Decode[outcome]())
 }
 
 // Failed reports whether the call or any of its items has success:false.

@@ -124,7 +124,7 @@ func (d *Document) newline() string {
 
 // Set gives a key of the object at pointer a new value, adding the key if needed.
 func (d *Document) Set(pointer, key string, value any) error {
-	object, err := find[*hujson.Object](d, pointer, "an object")
+	object, err := d.find[*hujson.Object](pointer, "an object")
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (d *Document) Ensure(pointer, key string, value any) error {
 
 // Append adds a value to the list at pointer.
 func (d *Document) Append(pointer string, value any) error {
-	list, err := find[*hujson.Array](d, pointer, "a list")
+	list, err := d.find[*hujson.Array](pointer, "a list")
 	if err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (d *Document) Append(pointer string, value any) error {
 
 // Replace changes an item of the list at pointer.
 func (d *Document) Replace(pointer string, index int, value any) error {
-	list, err := find[*hujson.Array](d, pointer, "a list")
+	list, err := d.find[*hujson.Array](pointer, "a list")
 	if err == nil {
 		list.Elements[index].Value, err = d.encode(value, list.Elements[index].BeforeExtra)
 	}
@@ -184,7 +184,7 @@ func (d *Document) Replace(pointer string, index int, value any) error {
 
 // Remove drops an item of the list at pointer. The comments around it stay.
 func (d *Document) Remove(pointer string, index int) error {
-	list, err := find[*hujson.Array](d, pointer, "a list")
+	list, err := d.find[*hujson.Array](pointer, "a list")
 	if err != nil {
 		return err
 	}
@@ -206,7 +206,7 @@ func (d *Document) Remove(pointer string, index int) error {
 	return nil
 }
 
-func find[T hujson.ValueTrimmed](d *Document, pointer, kind string) (container T, err error) {
+func (d *Document) find[T hujson.ValueTrimmed](pointer, kind string) (container T, err error) {
 	if value := d.Root.Find(pointer); value != nil {
 		if container, ok := value.Value.(T); ok {
 			return container, nil

@@ -62,7 +62,7 @@ func (w *Workspace) Record(kind, subject string, err error) { w.record(kind, sub
 
 // Sandboxed reports whether inspections run in a sandbox.
 func (w *Workspace) Sandboxed(ctx context.Context) (bool, error) {
-	return inSandbox(ctx, w, func(l *lease) (bool, error) { return l.sandbox != nil, nil })
+	return w.inSandbox(ctx, func(l *lease) (bool, error) { return l.sandbox != nil, nil })
 }
 
 // HiddenRepository describes the repository that the workspace is a subfolder of, if the sandbox keeps git from seeing it.
@@ -73,7 +73,7 @@ type HiddenRepository struct {
 
 // HiddenRepository is for when git has found no repository.
 func (w *Workspace) HiddenRepository(ctx context.Context) (HiddenRepository, error) {
-	return inSandbox(ctx, w, func(l *lease) (hidden HiddenRepository, _ error) {
+	return w.inSandbox(ctx, func(l *lease) (hidden HiddenRepository, _ error) {
 		if b := l.sandbox; b != nil {
 			if hidden.Advice = b.Enclosing.Hidden(w.System(), b.Profile); hidden.Advice != "" {
 				hidden.Branch = w.call.Mask(b.EnclosingBranch(ctx))

@@ -50,7 +50,7 @@ func (w *Workspace) findFolder(ctx context.Context, path string) (target, error)
 }
 
 func (w *Workspace) entries(ctx context.Context, dir string) ([]Entry, error) {
-	return inSandbox(ctx, w, func(l *lease) ([]Entry, error) { return l.entries(ctx, dir) })
+	return w.inSandbox(ctx, func(l *lease) ([]Entry, error) { return l.entries(ctx, dir) })
 }
 
 func (l *lease) entries(ctx context.Context, dir string) ([]Entry, error) {
@@ -95,7 +95,7 @@ func (w *Workspace) StatEntries(ctx context.Context, dir policy.Path, entries []
 	for i, entry := range entries {
 		paths[i] = dir.String() + "/" + entry.Name
 	}
-	lookups, err := inSandbox(ctx, w, func(l *lease) ([]execclient.Lookup, error) { return l.MetadataBatch(ctx, paths, true) })
+	lookups, err := w.inSandbox(ctx, func(l *lease) ([]execclient.Lookup, error) { return l.MetadataBatch(ctx, paths, true) })
 	described := make([]Metadata, len(lookups))
 	for i, lookup := range lookups {
 		described[i] = lookup.Metadata

@@ -29,7 +29,7 @@ func (t envTree) Search(globs []string) (files []string) {
 	const patience = 2 * time.Minute
 	ctx, cancel := context.WithTimeout(t.w.site.life, patience)
 	defer cancel()
-	found, _ := onShared(ctx, t.w, func(conn *execclient.Conn) (execclient.Output, error) { // the next search asks again
+	found, _ := t.w.onShared(ctx, func(conn *execclient.Conn) (execclient.Output, error) { // the next search asks again
 		argv := []string{conn.Info.Ripgrep(), "--no-config", "--files", "--hidden", "--no-ignore", "--no-messages", "--null", "--path-separator=/"}
 		for _, glob := range globs {
 			argv = append(argv, "--glob="+glob)
@@ -42,11 +42,11 @@ func (t envTree) Search(globs []string) (files []string) {
 	return files
 }
 
-func askExecutor[T any](t envTree, ask func(context.Context, *execclient.Conn) (T, error)) T {
+func (t envTree) askExecutor[T any](ask func(context.Context, *execclient.Conn) (T, error)) T {
 	const patience = 10 * time.Second
 	ctx, cancel := context.WithTimeout(t.w.site.life, patience)
 	defer cancel()
-	answer, _ := onShared(ctx, t.w, func(conn *execclient.Conn) (T, error) { return ask(ctx, conn) }) // the next refresh asks again
+	answer, _ := t.w.onShared(ctx, func(conn *execclient.Conn) (T, error) { return ask(ctx, conn) }) // the next refresh asks again
 	return answer
 }
 
@@ -58,7 +58,7 @@ func (t envTree) Stamps(paths []string) []secrets.Stamp {
 		}
 		return stamps
 	}
-	for _, found := range askExecutor(t, func(ctx context.Context, conn *execclient.Conn) ([]execclient.Lookup, error) {
+	for _, found := range t.askExecutor(func(ctx context.Context, conn *execclient.Conn) ([]execclient.Lookup, error) {
 		return conn.MetadataBatch(ctx, paths, true)
 	}) {
 		if found.IsDirectory && found.IsSymlink {
@@ -90,7 +90,7 @@ func (t envTree) List(folder string) (files, folders []string) {
 		}
 	}
 	if t.Remote() {
-		for _, entry := range askExecutor(t, func(ctx context.Context, conn *execclient.Conn) ([]Entry, error) {
+		for _, entry := range t.askExecutor(func(ctx context.Context, conn *execclient.Conn) ([]Entry, error) {
 			return conn.ReadDirectory(ctx, folder)
 		}) {
 			add(entry.Name, entry.IsDirectory)
@@ -105,7 +105,7 @@ func (t envTree) List(folder string) (files, folders []string) {
 }
 
 func (t envTree) Read(file string) []byte {
-	return askExecutor(t, func(ctx context.Context, conn *execclient.Conn) ([]byte, error) {
+	return t.askExecutor(func(ctx context.Context, conn *execclient.Conn) ([]byte, error) {
 		found, err := t.w.find(ctx, file, policy.Read)
 		if !conn.Alive() || ctx.Err() != nil {
 			return nil, err

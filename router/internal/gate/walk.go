@@ -86,7 +86,7 @@ func (k *walker) round(ctx context.Context) error {
 	batch := k.queue[:min(len(k.queue), foldersPerRound)]
 	k.queue = k.queue[len(batch):]
 	failures := make([]error, len(batch))
-	listings, err := inSandbox(ctx, k.w, func(l *lease) ([][]Entry, error) {
+	listings, err := k.w.inSandbox(ctx, func(l *lease) ([][]Entry, error) {
 		listings := make([][]Entry, len(batch))
 		var listing errgroup.Group
 		listing.SetLimit(foldersAtOnce)
@@ -150,7 +150,7 @@ func (k *walker) enqueue(ctx context.Context, folders []folder) error {
 	for i, each := range folders {
 		paths[i] = each.resolved
 	}
-	lookups, err := inSandbox(ctx, k.w, func(l *lease) ([]execclient.Lookup, error) { return l.MetadataBatch(ctx, paths, true) })
+	lookups, err := k.w.inSandbox(ctx, func(l *lease) ([]execclient.Lookup, error) { return l.MetadataBatch(ctx, paths, true) })
 	for i, lookup := range lookups {
 		each := folders[i]
 		if lookup.IsSymlink && !k.follow(ctx, &each) {

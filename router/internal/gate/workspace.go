@@ -75,7 +75,7 @@ func (t target) missing() bool { return fault.Is(t.Err, fault.NotFound) }
 // is left in the target.
 func (w *Workspace) find(ctx context.Context, path string, use policy.Use) (target, error) {
 	path = w.call.gate.masker.RestoreName(path)
-	return onShared(ctx, w, func(conn *execclient.Conn) (found target, err error) {
+	return w.onShared(ctx, func(conn *execclient.Conn) (found target, err error) {
 		found.Path, err = w.scope.Check(path, use, func(path string) (link *policy.Link, err error) {
 			link, found.Lookup, err = conn.FindLink(ctx, path)
 			found.viaLink = found.viaLink || link != nil && link.Path == path
@@ -116,7 +116,7 @@ func (w *Workspace) findExisting(ctx context.Context, path string, use policy.Us
 }
 
 // onShared does work that changes nothing on the shared server, again if that restarts.
-func onShared[T any](ctx context.Context, w *Workspace, work func(*execclient.Conn) (T, error)) (T, error) {
+func (w *Workspace) onShared[T any](ctx context.Context, work func(*execclient.Conn) (T, error)) (T, error) {
 	return machine.Again(func() (none T, _ error) {
 		conn, err := w.shared(ctx)
 		if err != nil {
@@ -127,7 +127,7 @@ func onShared[T any](ctx context.Context, w *Workspace, work func(*execclient.Co
 }
 
 // inSandbox is onShared for the workspace's sandbox.
-func inSandbox[T any](ctx context.Context, w *Workspace, work func(*lease) (T, error)) (T, error) {
+func (w *Workspace) inSandbox[T any](ctx context.Context, work func(*lease) (T, error)) (T, error) {
 	return machine.Again(func() (none T, _ error) {
 		l, err := w.confinedToRead(ctx)
 		if err != nil {

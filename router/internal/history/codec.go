@@ -57,10 +57,10 @@ func (e *encoder) step(s *Step) {
 	e.flag(s.command)
 	e.flag(s.overlapped)
 	e.flag(s.interrupted)
-	encodeList(e, s.undoes, func(e *encoder, n int) { e.number(uint64(n)) })
+	e.list(s.undoes, func(e *encoder, n int) { e.number(uint64(n)) })
 }
 
-func encodeList[T any](e *encoder, items []T, each func(*encoder, T)) {
+func (e *encoder) list[T any](items []T, each func(*encoder, T)) {
 	e.number(uint64(len(items)))
 	for _, item := range items {
 		each(e, item)
@@ -119,11 +119,11 @@ func (d *decoder) step() *Step {
 	return &Step{
 		number: d.integer(), time: time.UnixMilli(int64(d.number())),
 		tool: d.text(), summary: d.text(), command: d.flag(), overlapped: d.flag(), interrupted: d.flag(),
-		undoes: decodeList(d, (*decoder).integer),
+		undoes: d.list((*decoder).integer),
 	}
 }
 
-func decodeList[T any](d *decoder, each func(*decoder) T) []T {
+func (d *decoder) list[T any](each func(*decoder) T) []T {
 	count := d.number()
 	items := make([]T, 0, min(count, uint64(len(d.rest))/16))
 	for ; count > 0 && d.err == nil; count-- {

@@ -205,10 +205,10 @@ func FuzzJournal(f *testing.F) {
 		log := newLedger(nil)
 		log.apply(span{1, 1}, &decoder{rest: record})
 		reader := &decoder{rest: record}
-		if changes := decodeList(reader, (*decoder).change); reader.err == nil {
+		if changes := reader.list((*decoder).change); reader.err == nil {
 			var again encoder
-			encodeList(&again, changes, (*encoder).change)
-			same(t, "changes", fmt.Sprint(decodeList(&decoder{rest: again}, (*decoder).change)), fmt.Sprint(changes))
+			again.list(changes, (*encoder).change)
+			same(t, "changes", fmt.Sprint((&decoder{rest: again}).list((*decoder).change)), fmt.Sprint(changes))
 		}
 	})
 }

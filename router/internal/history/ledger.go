@@ -99,8 +99,8 @@ func (l *ledger) apply(at span, record *decoder) {
 			step.changes = append(step.changes, at)
 		}
 	case recordIntent:
-		edit := &Edit{id: record.number(), step: record.step(), paths: decodeList(record, (*decoder).text), abandoned: true}
-		edit.before = decodeList(record, (*decoder).entry)
+		edit := &Edit{id: record.number(), step: record.step(), paths: record.list((*decoder).text), abandoned: true}
+		edit.before = record.list((*decoder).entry)
 		edit.step.number, edit.step.interrupted, edit.summary = 0, true, edit.step.summary
 		l.edits[edit.id] = edit
 	case recordSettled:
@@ -142,7 +142,7 @@ func (l *ledger) addListing(folder string, entries []entry) {
 	now.at = l.add(recordListing, func(e *encoder) {
 		e.text(folder)
 		e.number(uint64(now.bytes))
-		encodeList(e, entries, (*encoder).entry)
+		e.list(entries, (*encoder).entry)
 	})
 	l.setFolder(folder, now)
 }
@@ -154,7 +154,7 @@ func (l *ledger) listing(folder string) (entries []entry, found bool, err error)
 		return nil, false, nil
 	}
 	record := l.entriesAt(known.at)
-	entries = decodeList(record, (*decoder).entry)
+	entries = record.list((*decoder).entry)
 	return entries, true, record.err
 }
 
@@ -184,7 +184,7 @@ func (l *ledger) addStep(step *Step) {
 func (l *ledger) addChanges(step *Step, changes []change) {
 	step.changes = append(step.changes, l.add(recordChanges, func(e *encoder) {
 		e.number(uint64(step.number))
-		encodeList(e, changes, (*encoder).change)
+		e.list(changes, (*encoder).change)
 	}))
 }
 
@@ -204,7 +204,7 @@ func (l *ledger) changes(steps ...*Step) ([]change, error) {
 func (l *ledger) changesAt(at span) ([]change, error) {
 	record := l.read(at)
 	step := record.integer()
-	changes := decodeList(record, (*decoder).change)
+	changes := record.list((*decoder).change)
 	for i := range changes {
 		changes[i].step = step
 	}
@@ -232,8 +232,8 @@ func (l *ledger) addIntent(edit *Edit) {
 	l.add(recordIntent, func(e *encoder) {
 		e.number(edit.id)
 		e.step(&Step{time: edit.step.time, tool: edit.step.tool, summary: edit.summary})
-		encodeList(e, edit.paths, (*encoder).text)
-		encodeList(e, edit.before, (*encoder).entry)
+		e.list(edit.paths, (*encoder).text)
+		e.list(edit.before, (*encoder).entry)
 	})
 	l.edits[edit.id] = edit
 }

@@ -72,13 +72,13 @@ func (q Query) Changes(ctx context.Context, request DiffRequest) (result Changes
 		}
 	}
 	weigh := func(file FileStatus) int { return 2 * file.weight() } // it is listed in status and in changes
-	files = part(q, s.files)
+	files = q.part(s.files)
 	want := weighAll(files, weigh)
 	room := budget{q.Claim(want + min(2*request.MaxDiffChars, window.Weight(diff[min(request.DiffOffset, len(diff)):])))}
 	if q.Claim = room.take(1); len(diff) > 0 && room.left < want+min(len(diff), request.MaxDiffChars) {
 		q.Claim = room.take(2)
 	}
-	files, page.NextOffset = fit(q, files, len(s.files), weigh)
+	files, page.NextOffset = q.fit(files, len(s.files), weigh)
 	page.Total = s.changed
 	s.addNotes(&page)
 	if result.Changes, err = g.measure(ctx, base, files); err == nil && request.IncludeDiff {

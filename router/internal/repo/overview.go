@@ -176,7 +176,7 @@ func (s *survey) readInstructions(ctx context.Context, name string) bool {
 
 // cut fits the overview into the response and says what it left out.
 func (s *survey) cut() (page Page) {
-	files, names := part(s.Query, s.status.files), s.TopLevel[:min(len(s.TopLevel), maxTopLevel)]
+	files, names := s.part(s.status.files), s.TopLevel[:min(len(s.TopLevel), maxTopLevel)]
 	lines := slices.Collect(strings.Lines(s.instructions.Content))
 	want := weighAll(files, FileStatus.weight) + weighAll(names, Name.weight) + window.Weight(s.instructions.Content)
 	room, parts := budget{s.Claim(want)}, 1
@@ -192,7 +192,7 @@ func (s *survey) cut() (page Page) {
 		s.TopLevel = names
 	}
 	s.Claim = room.take(1)
-	s.Status, page.NextOffset = fit(s.Query, files, len(s.status.files), FileStatus.weight)
+	s.Status, page.NextOffset = s.fit(files, len(s.status.files), FileStatus.weight)
 	page.Total, s.ChangedFileCount = s.status.changed, new(s.status.changed)
 	s.status.addNotes(&page)
 	if s.gitFault != nil {

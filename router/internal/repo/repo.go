@@ -63,13 +63,13 @@ func (p *Page) note(format string, args ...any) {
 }
 
 // part returns the items that the query asks for.
-func part[E any](q Query, all []E) []E {
+func (q Query) part[E any](all []E) []E {
 	rest := all[min(q.Offset, len(all)):]
 	return rest[:min(q.Limit, len(rest))]
 }
 
 // fit cuts a part of a list of total items to the room in the response, and returns the offset of the rest.
-func fit[E any](q Query, items []E, total int, weigh func(E) int) (shown []E, next int) {
+func (q Query) fit[E any](items []E, total int, weigh func(E) int) (shown []E, next int) {
 	shown, _ = window.List(items, 0, q.Claim, weigh)
 	if len(shown) == 0 {
 		return []E{}, 0

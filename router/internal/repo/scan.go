@@ -43,9 +43,10 @@ func (q Query) Scan(ctx context.Context, markers [][]byte) (findings []Finding, 
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
 	page.Total = len(findings)
-	findings, page.NextOffset = fit(q, part(q, findings), page.Total, func(f Finding) int {
+	findings, page.NextOffset = q.fit(q.part(findings), page.Total, func(f Finding) int {
 		return window.Weight(f.Path) + len(f.Kind) + len(`{"path":"","line":1234,"kind":""},`)
 	})
+
 	if note := skipNote(); note != "" {
 		page.Notes = append(page.Notes, note+" Ignored .env files were scanned.")
 	}

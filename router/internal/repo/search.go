@@ -82,7 +82,7 @@ func (q Query) Search(ctx context.Context, s Search) (matches []Match, page Page
 	if err != nil {
 		return nil, page, err
 	}
-	matches, page.NextOffset = fit(q, found.part, found.items, Match.weight)
+	matches, page.NextOffset = q.fit(found.part, found.items, Match.weight)
 	if page.Total = found.items; s.Output == "count" && found.lines > 0 {
 		page.Total = found.lines
 	}
@@ -128,7 +128,7 @@ func (r *ripgrep) search(ctx context.Context, s Search) (found, error) {
 	default:
 		return r.searchLines(ctx, s)
 	}
-	return found{part(r.Query, files.sorted()), files.files, files.lines}, err
+	return found{r.part(files.sorted()), files.files, files.lines}, err
 }
 
 func (s Search) flags() []string {

@@ -28,11 +28,11 @@ func (q Query) Tree(ctx context.Context, maxDepth int) (entries []Entry, page Pa
 	if err != nil {
 		return nil, page, err
 	}
-	for _, found := range part(q, walked.Entries) {
+	for _, found := range q.part(walked.Entries) {
 		entries = append(entries, Entry{found.Path, found.Kind})
 	}
 	page.Total = len(walked.Entries)
-	entries, page.NextOffset = fit(q, entries, page.Total, func(e Entry) int { return window.Weight(e.Path) + len(`{"path":"","type":"directory"},`) })
+	entries, page.NextOffset = q.fit(entries, page.Total, func(e Entry) int { return window.Weight(e.Path) + len(`{"path":"","type":"directory"},`) })
 	if note := skipped.Note(); note != "" {
 		page.Notes = append(page.Notes, note)
 	}

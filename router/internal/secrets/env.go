@@ -214,8 +214,8 @@ func (a assignment) secretsInSettings() (values []value) {
 // secretsInURL finds the password, keys in the query, and the unguessable part of a webhook.
 func (a assignment) secretsInURL(address string) []value {
 	var values []value
-	if at := strings.LastIndexByte(address, '@'); at >= 0 {
-		user, password, found := strings.Cut(address[:at], ":")
+	if userinfo, _, ok := strings.CutLast(address, "@"); ok {
+		user, password, found := strings.Cut(userinfo, ":")
 		switch {
 		case !found && looksRandom([]byte(user)) && !strings.Contains(user, "/"):
 			values = append(values, value{text: user})
