@@ -10,6 +10,12 @@ export CGO_ENABLED := 0
 # Property tests are repeatable. RAPID_SEED=0 make test draws a new seed.
 export RAPID_SEED ?= 1
 
+# Parts of Tailscale that Funnel does without. Linked in, they cost every owner idle memory.
+UNUSED_TAILSCALE := appconnectors debugeventbus debugportmapper drive logtail netlog portmapper webclient
+# Set per target, because a server that start runs would pass GOFLAGS on to its commands.
+build test test-install race cross bench soak dist: export GOFLAGS := \
+	$(shell go env GOFLAGS) -tags=$(shell echo $(UNUSED_TAILSCALE:%=ts_omit_%) | tr ' ' ,)
+
 .PHONY: build start install test test-install test-tools race fuzz lint cross bench soak dist clean
 
 build:
