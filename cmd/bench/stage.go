@@ -115,8 +115,7 @@ func (s *stage) desktopCommander() *exec.Cmd {
 	script := filepath.Join(harness.Root(s.t), ".ci/bench/node_modules/@wonderwhy-er/desktop-commander/dist/index.js")
 	node, err := exec.LookPath("node")
 	s.check(err)
-	// It runs `python3 --version` on every call, which takes 50 ms through a version manager's shim.
-	path := filepath.Dir(harness.Codex(s.t).Ripgrep) + ":/usr/bin:" + os.Getenv("PATH")
+	path := filepath.Dir(harness.Codex(s.t).Ripgrep) + ":" + os.Getenv("PATH")
 	return s.command("unshare", "--map-root-user", "--net", "env", "DESKTOP_COMMANDER_DISABLE_TELEMETRY=1", "PATH="+path, node, script, "--no-onboarding")
 }
 
