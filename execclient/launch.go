@@ -16,6 +16,10 @@ type Launch struct {
 	Argv []string
 	// CodexHome is set for a server on this machine.
 	CodexHome string
+	// OneCore keeps the server on one core. It hands each call from thread to thread
+	// a dozen times, and waking another core each time costs more than a file call's work.
+	// Its processes would inherit the limit, so such a server must run no command.
+	OneCore bool
 }
 
 // Local starts the Codex at binary. Codex loads settings and variables from its
@@ -60,7 +64,7 @@ func (l Launch) Start(ctx context.Context) (*Conn, error) {
 		child.command.Env = append(os.Environ(), "CODEX_HOME="+l.CodexHome)
 		child.command.Dir = l.CodexHome
 	}
-	if err := child.start(); err != nil {
+	if err := child.start(l.OneCore); err != nil {
 		return nil, err
 	}
 	conn, err := connect(ctx, child, l.CodexHome)
@@ -87,14 +91,18 @@ type childPipe struct {
 	gone    chan struct{}
 }
 
-func (p *childPipe) start() (err error) {
+func (p *childPipe) start(oneCore bool) (err error) {
 	if p.pipes, err = openPipes(); err != nil {
 		return err
 	}
 	defer p.handOver()
 	p.command.Stdin, p.command.Stdout, p.command.Stderr = p.stdin, p.stdout, &p.stderr
 	p.command.SysProcAttr, p.command.WaitDelay = ownProcessGroup(), time.Second
-	if err := p.command.Start(); err != nil {
+	start := (*exec.Cmd).Start
+	if oneCore {
+		start = StartOnOneCore
+	}
+	if err := start(p.command); err != nil {
 		p.closeAll()
 		return err
 	}

@@ -57,7 +57,7 @@ func serveFloor(codex string) error {
 	server := exec.CommandContext(context.Background(), argv[0], argv[1:]...)
 	requests, _ := server.StdinPipe() // fails only once started
 	replies, _ := server.StdoutPipe()
-	if err := server.Start(); err != nil {
+	if err := execclient.StartOnOneCore(server); err != nil {
 		return err
 	}
 	replies.(*os.File).Fd() // makes reads block, which spares Go's poller

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -27,14 +28,16 @@ func (s *soak) injectFaults(ctx context.Context) {
 	}
 }
 
-// killExecutor kills the shared server one time in four, and else a sandboxed one.
+// killExecutor kills the shared server one time in four, the file executor as often, and else a sandboxed one.
 func (s *soak) killExecutor(turn int) {
 	servers := s.server.Executors()
 	if len(servers) == 0 {
 		return
 	}
 	victim := servers[0]
-	if turn%4 != 0 {
+	if turn%4 == 2 {
+		victim = cmp.Or(s.server.FileExecutor(), victim)
+	} else if turn%4 != 0 {
 		victim = servers[len(servers)-1-turn%len(servers)]
 	}
 	if process, err := os.FindProcess(victim); err == nil && process.Kill() == nil {

@@ -7,8 +7,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+
+	"codehands/execclient"
 )
 
 // Megabytes reads one of the process's memory figures from Linux, such as
@@ -41,8 +44,34 @@ func numberAfter(text, label string) (number float64, err error) {
 	return number, err
 }
 
-// Executors returns the ids of the exec-servers that descend from the process, outermost first.
-func (s *Server) Executors() []int { return executorsBelow(s.PID()) }
+// Executors returns the ids of the shared exec-server and of those in sandboxes, outermost first.
+func (s *Server) Executors() []int {
+	return slices.DeleteFunc(executorsBelow(s.PID()), keptToOneCore)
+}
+
+// FileExecutor returns the id of the exec-server that takes file calls, or 0 while there is none.
+// On a machine with one core that is the shared one.
+func (s *Server) FileExecutor() int {
+	for _, pid := range executorsBelow(s.PID()) {
+		if keptToOneCore(pid) || !execclient.OneCoreHelps() {
+			return pid
+		}
+	}
+	return 0
+}
+
+func keptToOneCore(pid int) bool {
+	_, err := strconv.Atoi(Cores(pid))
+	return err == nil && execclient.OneCoreHelps()
+}
+
+// Cores returns the list of cores that a process may run on, as Linux spells it, or "" if it has gone.
+func Cores(pid int) string {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, rest, _ := strings.Cut(string(status), "Cpus_allowed_list:\t")
+	list, _, _ := strings.Cut(rest, "\n")
+	return list
+}
 
 func executorsBelow(pid int) (servers []int) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))

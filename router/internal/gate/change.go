@@ -97,7 +97,7 @@ func (w *Workspace) loadAt(ctx context.Context, paths []string, find func(contex
 		return nil, nil, err
 	}
 	for _, file := range distinct {
-		file.Old, err = w.onShared(ctx, func(conn *execclient.Conn) ([]byte, error) { return w.readEditable(ctx, conn, file.Path) })
+		file.Old, err = w.onFiles(ctx, func(conn *execclient.Conn) ([]byte, error) { return w.readEditable(ctx, conn, file.Path) })
 		if err != nil && !fault.Is(err, fault.NotFound) {
 			unlock()
 			return nil, nil, err

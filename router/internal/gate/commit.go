@@ -77,7 +77,7 @@ func (w *Workspace) lockedStep(ctx context.Context, paths []policy.Path, change 
 
 // apply writes one file, and adds the folders that it had to make to made.
 func (w *Workspace) apply(ctx context.Context, file *File, made *[]string) error {
-	conn, err := w.shared(ctx)
+	conn, err := w.files(ctx)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (w *Workspace) makeParents(ctx context.Context, conn *execclient.Conn, path
 func (w *Workspace) rollBack(ctx context.Context, files []*File, made []string, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), finishTimeout)
 	defer cancel()
-	conn, err := w.shared(ctx)
+	conn, err := w.files(ctx)
 	if err == nil {
 		for _, file := range slices.Backward(files) {
 			err = errors.Join(err, restore(ctx, conn, file))

@@ -99,7 +99,7 @@ func (d Destination) change(ctx context.Context, onto target, alsoLocked, alsoCh
 		return err
 	}
 	defer unlock()
-	conn, err := w.shared(ctx)
+	conn, err := w.files(ctx)
 	if err != nil {
 		return err
 	}

@@ -75,6 +75,7 @@ func New(options Options) (*Gate, error) {
 func (g *Gate) Prepare(ctx context.Context) error {
 	local := g.current().hosts[""]
 	go local.Login(ctx) //nolint:errcheck // the first command meets the same error
+	go local.Files(ctx) //nolint:errcheck // and so does the first file call
 	go g.prepareSecrets(ctx)
 	return local.SelfTest(ctx)
 }

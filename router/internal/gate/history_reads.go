@@ -139,7 +139,7 @@ func (w *Workspace) untouchedSince(ctx context.Context, path policy.Path, state 
 	if state.modified == 0 {
 		return false
 	}
-	now, err := w.onShared(ctx, func(conn *execclient.Conn) (Metadata, error) { return conn.Metadata(ctx, path.String()) })
+	now, err := w.onFiles(ctx, func(conn *execclient.Conn) (Metadata, error) { return conn.Metadata(ctx, path.String()) })
 	return err == nil && state == fileState{size: now.Size, modified: now.ModifiedAtMs}
 }
 

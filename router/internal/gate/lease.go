@@ -25,10 +25,10 @@ type lease struct {
 	release func()
 }
 
-// shared returns the machine's shared server. It is not confined, so only file
+// files returns the machine's server for files. It is not confined, so only
 // calls that refuse links belong on it.
-func (w *Workspace) shared(ctx context.Context) (*execclient.Conn, error) {
-	return w.site.host.Conn(ctx)
+func (w *Workspace) files(ctx context.Context) (*execclient.Conn, error) {
+	return w.site.host.Files(ctx)
 }
 
 // unconfined is for what the owner has allowed to run outside the sandbox.
@@ -37,7 +37,7 @@ func (w *Workspace) unconfined(ctx context.Context) (*lease, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn, err := w.shared(ctx)
+	conn, err := w.site.host.Conn(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -71,5 +71,5 @@ func (s projectShelf) Read(folder, file string) ([]byte, error) {
 	case found.Size > skills.MaxFileBytes:
 		return nil, fault.New(fault.TooLarge, "%s is too large for a skill; read it with fs_readFile", found.Path)
 	}
-	return s.w.onShared(s.ctx, func(conn *execclient.Conn) ([]byte, error) { return conn.ReadFile(s.ctx, found.String()) })
+	return s.w.onFiles(s.ctx, func(conn *execclient.Conn) ([]byte, error) { return conn.ReadFile(s.ctx, found.String()) })
 }

@@ -87,7 +87,7 @@ func (w *Workspace) openFound(ctx context.Context, found target) (*Reader, error
 		return w.openLarge(ctx, found, unlock)
 	}
 	defer unlock()
-	content, err := w.onShared(ctx, func(conn *execclient.Conn) ([]byte, error) { return conn.ReadFile(ctx, found.String()) })
+	content, err := w.onFiles(ctx, func(conn *execclient.Conn) ([]byte, error) { return conn.ReadFile(ctx, found.String()) })
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (w *Workspace) openFound(ctx context.Context, found target) (*Reader, error
 func (w *Workspace) openLarge(ctx context.Context, found target, unlock func()) (*Reader, error) {
 	reader, err := w.inSandbox(ctx, func(l *lease) (*Reader, error) {
 		var err error
-		found.Metadata, err = w.onShared(ctx, func(conn *execclient.Conn) (Metadata, error) {
+		found.Metadata, err = w.onFiles(ctx, func(conn *execclient.Conn) (Metadata, error) {
 			return conn.Metadata(ctx, found.String()) // it may have changed before the lock
 		})
 		if err != nil {

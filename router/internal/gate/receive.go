@@ -55,7 +55,7 @@ func (w *Workspace) stage(ctx context.Context) (staging, error) {
 	if err != nil {
 		return staging{}, err
 	}
-	conn, err := w.shared(ctx)
+	conn, err := w.files(ctx)
 	if err != nil {
 		return staging{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"codehands/execclient"
 	"codehands/patchhelper"
 	"codehands/policy"
+	"codehands/router/internal/machine"
 	"codehands/router/internal/secrets"
 )
 
@@ -29,7 +30,11 @@ func (t envTree) Search(globs []string) (files []string) {
 	const patience = 2 * time.Minute
 	ctx, cancel := context.WithTimeout(t.w.site.life, patience)
 	defer cancel()
-	found, _ := t.w.onShared(ctx, func(conn *execclient.Conn) (execclient.Output, error) { // the next search asks again
+	found, _ := machine.Again(func() (execclient.Output, error) { // the next search asks again
+		conn, err := t.w.site.host.Conn(ctx)
+		if err != nil {
+			return execclient.Output{}, err
+		}
 		argv := []string{conn.Info.Ripgrep(), "--no-config", "--files", "--hidden", "--no-ignore", "--no-messages", "--null", "--path-separator=/"}
 		for _, glob := range globs {
 			argv = append(argv, "--glob="+glob)
@@ -46,7 +51,7 @@ func (t envTree) askExecutor[T any](ask func(context.Context, *execclient.Conn) 
 	const patience = 10 * time.Second
 	ctx, cancel := context.WithTimeout(t.w.site.life, patience)
 	defer cancel()
-	answer, _ := t.w.onShared(ctx, func(conn *execclient.Conn) (T, error) { return ask(ctx, conn) }) // the next refresh asks again
+	answer, _ := t.w.onFiles(ctx, func(conn *execclient.Conn) (T, error) { return ask(ctx, conn) }) // the next refresh asks again
 	return answer
 }
 

@@ -20,7 +20,7 @@ func (w *Workspace) MakeDirectory(ctx context.Context, path string, parents bool
 		return found.Path, false, found.Err
 	}
 	err = w.lockedStep(ctx, []policy.Path{found.Path}, func(ctx context.Context) error {
-		conn, err := w.shared(ctx)
+		conn, err := w.files(ctx)
 		if err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func (w *Workspace) unlink(ctx context.Context, found target, recursive bool) er
 	if found.IsSymlink || found.IsDirectory && recursive {
 		return w.withSandbox(ctx, func(l *lease) error { return l.RemoveTree(ctx, found.String()) })
 	}
-	conn, err := w.shared(ctx)
+	conn, err := w.files(ctx)
 	if err != nil {
 		return err
 	}

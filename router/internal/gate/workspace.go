@@ -75,7 +75,7 @@ func (t target) missing() bool { return fault.Is(t.Err, fault.NotFound) }
 // is left in the target.
 func (w *Workspace) find(ctx context.Context, path string, use policy.Use) (target, error) {
 	path = w.call.gate.masker.RestoreName(path)
-	return w.onShared(ctx, func(conn *execclient.Conn) (found target, err error) {
+	return w.onFiles(ctx, func(conn *execclient.Conn) (found target, err error) {
 		found.Path, err = w.scope.Check(path, use, func(path string) (link *policy.Link, err error) {
 			link, found.Lookup, err = conn.FindLink(ctx, path)
 			found.viaLink = found.viaLink || link != nil && link.Path == path
@@ -115,10 +115,10 @@ func (w *Workspace) findExisting(ctx context.Context, path string, use policy.Us
 	return found, found.Err
 }
 
-// onShared does work that changes nothing on the shared server, again if that restarts.
-func (w *Workspace) onShared[T any](ctx context.Context, work func(*execclient.Conn) (T, error)) (T, error) {
+// onFiles does work that changes nothing on the server for files, again if that restarts.
+func (w *Workspace) onFiles[T any](ctx context.Context, work func(*execclient.Conn) (T, error)) (T, error) {
 	return machine.Again(func() (none T, _ error) {
-		conn, err := w.shared(ctx)
+		conn, err := w.files(ctx)
 		if err != nil {
 			return none, err
 		}
@@ -126,7 +126,7 @@ func (w *Workspace) onShared[T any](ctx context.Context, work func(*execclient.C
 	})
 }
 
-// inSandbox is onShared for the workspace's sandbox.
+// inSandbox is onFiles for the workspace's sandbox.
 func (w *Workspace) inSandbox[T any](ctx context.Context, work func(*lease) (T, error)) (T, error) {
 	return machine.Again(func() (none T, _ error) {
 		l, err := w.confinedToRead(ctx)

@@ -92,6 +92,7 @@ func (g *Gate) machineOptions(name string, address config.Machine) machine.Optio
 	}
 	if name == "" {
 		options.Label, options.Cache, options.State = "this machine", g.cache, string(g.options.State)
+		options.FileExecutor = execclient.OneCoreHelps()
 		options.Helper, _ = os.Executable() // without it, the two features that need it say so
 	}
 	options.OnCrash = func() {

@@ -6,6 +6,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -29,6 +30,8 @@ type Options struct {
 	Helper string
 	// Workspaces lists the machine's workspaces, as the owner wrote them.
 	Workspaces func() []string
+	// FileExecutor gives file calls a server of their own, kept on one core.
+	FileExecutor bool
 	// OnCrash is called when the shared server has died.
 	OnCrash func()
 }
@@ -37,6 +40,7 @@ type Options struct {
 type Machine struct {
 	options Options
 	server  *execclient.Supervisor
+	files   *execclient.Supervisor // the same as server, unless there is a file executor
 	stop    context.CancelFunc
 
 	base     *Lazy[Base]
@@ -56,7 +60,11 @@ type Base struct {
 func New(options Options) *Machine {
 	life, stop := context.WithCancel(context.Background())
 	m := &Machine{options: options, stop: stop}
-	m.server = execclient.Supervise(m.connect, options.OnCrash)
+	m.server = execclient.Supervise(func(ctx context.Context) (*execclient.Conn, error) { return m.connect(ctx, false) }, options.OnCrash)
+	if m.files = m.server; options.FileExecutor {
+		// It has no jobs to lose, so only the calls that it was serving hear of a crash.
+		m.files = execclient.Supervise(func(ctx context.Context) (*execclient.Conn, error) { return m.connect(ctx, true) }, func() {})
+	}
 	m.base = NewLazy(life, m.findBase, nil)
 	m.login = NewLazy(life, m.findLogin, nil)
 	m.selfTest = NewLazy(life, m.testSandbox, verdict.outdated)
@@ -64,11 +72,12 @@ func New(options Options) *Machine {
 	return m
 }
 
-func (m *Machine) connect(ctx context.Context) (*execclient.Conn, error) {
+func (m *Machine) connect(ctx context.Context, oneCore bool) (*execclient.Conn, error) {
 	launch, err := m.options.Launch(ctx)
 	if err != nil {
 		return nil, fault.New(execclient.Unavailable, "%v", err)
 	}
+	launch.OneCore = oneCore
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	conn, err := launch.Start(ctx)
@@ -80,6 +89,15 @@ func (m *Machine) connect(ctx context.Context) (*execclient.Conn, error) {
 
 // Conn returns the shared server, which is not confined.
 func (m *Machine) Conn(ctx context.Context) (*execclient.Conn, error) { return m.server.Conn(ctx) }
+
+// Files returns the server for file calls, which is not confined and must run no command.
+func (m *Machine) Files(ctx context.Context) (*execclient.Conn, error) {
+	// The shared server goes first: it finds Codex, and any call may be the one that revives it.
+	if _, err := m.Conn(ctx); err != nil {
+		return nil, err
+	}
+	return m.files.Conn(ctx)
+}
 
 // Base returns the machine's system and folders.
 func (m *Machine) Base(ctx context.Context) (Base, error) { return m.base.Get(ctx) }
@@ -104,12 +122,13 @@ func expand(info execclient.Info, spelling string) string {
 	return info.System.Join(info.Home, info.System.ExpandHome(spelling, info.Home))
 }
 
-// Fault says why the shared server is down, or returns nil.
-func (m *Machine) Fault() error { return m.server.Fault() }
+// Fault says why a server is down, or returns nil.
+func (m *Machine) Fault() error { return cmp.Or(m.server.Fault(), m.files.Fault()) }
 
-// Close ends the shared server and every sandbox.
+// Close ends the servers and every sandbox.
 func (m *Machine) Close() {
 	m.stop()
+	m.files.Close()
 	m.server.Close()
 }
 
