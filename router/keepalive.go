@@ -30,7 +30,7 @@ func (c *Core) answerOverHTTP(w http.ResponseWriter, r *http.Request, from clien
 	case err != nil:
 		refuse(w, request.ID, err)
 	default:
-		sendResult(request, result, c.identity, func(line []byte) { writeJSON(w, http.StatusOK, line) })
+		sendResult(request, result, c.identity, func(line []byte) { writeWhole(w, r, line) })
 	}
 }
 

@@ -84,6 +84,6 @@ func (c *Core) open(ctx context.Context, port int) (*site, error) {
 		return nil, fmt.Errorf("cannot serve on port %d: %w; choose another with --port, or with port in the config", port, err)
 	}
 	opened := &site{server: c.lobby.server(c.routes()), port: listener.Addr().(*net.TCPAddr).Port}
-	go func() { _ = opened.server.Serve(listener) }()
+	go func() { _ = opened.server.Serve(gatheringListener{listener}) }()
 	return opened, nil
 }
