@@ -93,3 +93,11 @@ func TestOnlyTheLastResultsAreKept(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEndedServerIsReportedThoughItsChildHoldsItsOutput(t *testing.T) {
+	// The child leaves the process group, and ends when its output is closed.
+	const script = `read -r request; setsid sh -c 'while echo; do sleep 0.1; done' 2>/dev/null & sleep 0.3; exit 3`
+	if _, err := finish(t, mount(t, config.MCPServer{Command: "sh", Args: []string{"-c", script}})); !fault.Is(err, Unavailable) || !strings.Contains(err.Error(), "exit status 3") {
+		t.Error(err)
+	}
+}

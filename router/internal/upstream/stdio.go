@@ -45,10 +45,16 @@ func (t *overStdio) Connect(ctx context.Context) (mcp.Connection, error) {
 		end()
 		return nil, err
 	}
-	stdout, stdoutEnd := io.Pipe()
+	stdout, stdoutEnd, err := os.Pipe() // StdoutPipe would lose what a server says as it exits
+	if err != nil {
+		end()
+		return nil, err
+	}
+	defer stdoutEnd.Close()
+	context.AfterFunc(life, func() { _ = stdout.Close() })
 	command.Stdout, command.Stderr, command.WaitDelay = stdoutEnd, &t.link.stderr, exitGrace
 	stdin, err := command.StdinPipe()
-	command.Cancel = func() error { return errors.Join(stdout.Close(), stdin.Close()) }
+	command.Cancel = func() error { return stdin.Close() }
 	isolate(command)
 	if err == nil {
 		err = command.Start()
@@ -57,13 +63,14 @@ func (t *overStdio) Connect(ctx context.Context) (mcp.Connection, error) {
 		end()
 		return nil, err
 	}
-	p := &process{stdin: stdin, lines: bufio.NewScanner(stdout), chatter: rate.NewLimiter(maxChatter, maxChatter), end: end, gone: make(chan struct{})}
+	p := &process{stdin: stdin, lines: bufio.NewScanner(stdout), chatter: rate.NewLimiter(maxChatter, maxChatter), end: end, cut: t.link.life.Done(), gone: make(chan struct{})}
 	p.lines.Buffer(nil, maxMessageBytes)
 	go func() {
 		defer close(p.gone)
 		_ = command.Wait() // the state below says the same
 		killChildren(command.Process)
-		stdoutEnd.CloseWithError(errors.New(command.ProcessState.String()))
+		p.exit = errors.New(command.ProcessState.String())
+		time.AfterFunc(exitGrace, end) // a child that got away may hold its output open
 	}()
 	return p, nil
 }
@@ -106,7 +113,9 @@ type process struct {
 	chatter *rate.Limiter
 	plain   plainResults
 	end     context.CancelFunc
+	cut     <-chan struct{}
 	gone    chan struct{}
+	exit    error // set before gone is closed
 }
 
 func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
@@ -128,7 +137,12 @@ func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
 		return nil, errTooLong()
 	}
-	return nil, p.lines.Err()
+	select {
+	case <-p.gone:
+		return nil, p.exit
+	case <-p.cut:
+		return nil, io.ErrClosedPipe
+	}
 }
 
 func errTooLong() error { return fmt.Errorf("it sent a message of over %d MB", maxMessageBytes>>20) }
