@@ -53,6 +53,7 @@ func (c client) audience(settings *config.Config) toolkit.Audience {
 // call runs one tool call, from either transport. ctx ends when the client stops waiting.
 func (c *Core) call(ctx context.Context, from client, params *mcp.CallToolParamsRaw) (result *mcp.CallToolResult, err error) {
 	defer c.calls.hold()()
+	defer c.threads.Watch()()
 	defer c.recoverInto(&err)
 	gated := c.gate.Begin(from.Caller, clip(params.Name))
 	if err := c.checkRate(from, clip(params.Name), gated.Config().RateLimit); err != nil {

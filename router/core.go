@@ -21,6 +21,7 @@ import (
 	"codehands/router/config"
 	"codehands/router/control"
 	"codehands/router/internal/gate"
+	"codehands/router/internal/quick"
 	"codehands/router/internal/replay"
 	"codehands/router/internal/toolkit"
 	"codehands/router/internal/tools"
@@ -70,6 +71,7 @@ type Core struct {
 	awaited   awaited
 	rates     rateLimits
 	lobby     lobby
+	threads   quick.Threads
 
 	users, adapters, calls, httpRequests holds
 
@@ -136,6 +138,8 @@ func (c *Core) openMCP() {
 func (c *Core) Serve(ctx context.Context) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	c.threads.Start()
+	defer c.threads.Stop()
 	if c.options.OnDemand {
 		if c.standby, err = c.open(ctx, c.config.Current().Port); err != nil {
 			c.standby, err = c.open(ctx, 0)

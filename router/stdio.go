@@ -13,6 +13,7 @@ import (
 
 	"codehands/router/control"
 	"codehands/router/internal/gate"
+	"codehands/router/internal/quick"
 )
 
 // serveAdapter serves the client of one `codehands stdio` until either side leaves.
@@ -90,7 +91,7 @@ func (s *stdioConn) route(line []byte) jsonrpc.Message {
 	case request.isPlainCall():
 		ctx, cancel := context.WithCancel(s.lifetime)
 		s.running.Store(string(request.ID), cancel)
-		go s.answer(ctx, cancel, &request)
+		quick.Go(func() { s.answer(ctx, cancel, &request) })
 		return nil
 	case request.Method == methodInitialize:
 		s.introduce(&request)

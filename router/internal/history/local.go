@@ -77,7 +77,7 @@ func (l *Local) List(ctx context.Context, folders []string) ([]Listing, error) {
 	listings := make([]Listing, len(folders))
 	var taken atomic.Int64
 	var workers errgroup.Group
-	for range min(4, runtime.GOMAXPROCS(0), len(folders)/16+1) {
+	for range min(4, runtime.NumCPU(), len(folders)/16+1) {
 		workers.Go(func() error {
 			at, buffer := &cursor{tree: l}, make([]byte, 8<<10)
 			defer at.close()

@@ -60,6 +60,11 @@ func (c *cover) news() (files []string, changed, covered bool) {
 	if len(news.folders) == 0 {
 		return news.files, news.changed, true
 	}
+	return c.walk(news)
+}
+
+// walk is apart from news, which every call runs, so that its buffer does not grow their stacks.
+func (c *cover) walk(news pending) (files []string, changed, covered bool) {
 	buffer := make([]byte, 16<<10)
 	for len(news.folders) > 0 {
 		folder := news.folders[0]

@@ -71,7 +71,11 @@ func (m *Masker) Mask(text []byte, origin string) []byte {
 
 // MaskString is Mask for text that came from no file.
 func (m *Masker) MaskString(text string) string {
-	return string(m.Mask([]byte(text), ""))
+	copied := []byte(text)
+	if masked := m.Mask(copied, ""); !bytes.Equal(masked, copied) {
+		return string(masked)
+	}
+	return text
 }
 
 // MaskWindow masks text[from:to], where text holds up to Margin bytes more on

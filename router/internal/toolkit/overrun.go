@@ -9,6 +9,7 @@ import (
 
 	"codehands/policy/fault"
 	"codehands/router/internal/gate"
+	"codehands/router/internal/quick"
 )
 
 // grace is how long after the deadline a handler may still take to give its own answer.
@@ -39,7 +40,7 @@ func (it *item[In, Out]) attemptInTime(ctx context.Context, call *Call) (none Ou
 		err error
 	}
 	answer, abandoned := make(chan ended), make(chan struct{})
-	go func() {
+	quick.Go(func() {
 		out, err := it.attempt(ctx, call)
 		select {
 		case answer <- ended{out, err}:
@@ -47,7 +48,7 @@ func (it *item[In, Out]) attemptInTime(ctx context.Context, call *Call) (none Ou
 			<-call.answered
 			call.finishLate(outcomeOf(endingOf(*call, err)), err)
 		}
-	}()
+	})
 	select {
 	case end := <-answer:
 		return end.out, end.err

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"codehands/policy/fault"
+	"codehands/router/internal/quick"
 )
 
 const (
@@ -57,12 +58,12 @@ func (g *Gateway) Start(serverName, tool string, arguments json.RawMessage) (*Ca
 	if len(arguments) > 0 {
 		params.Arguments = arguments
 	}
-	go func() {
+	quick.Go(func() {
 		defer close(call.done)
 		defer cancel()
 		call.result, call.err = s.call(ctx, params)
 		<-s.running
-	}()
+	})
 	return call, nil
 }
 
