@@ -19,7 +19,9 @@ func stdioCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return stdioadapter.Relay(cmd.Context(), dir, folders, cmd.InOrStdin(), cmd.OutOrStdout())
+			in, out, restore := stdioadapter.Streams()
+			defer restore()
+			return stdioadapter.Relay(cmd.Context(), dir, folders, in, out)
 		}),
 	}
 }
