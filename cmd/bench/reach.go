@@ -15,14 +15,14 @@ func reach(b *bench) {
 		s.Attach(remote)
 		s.start()
 		far := s.call("fs_readFile", args{"workspace": "far", "path": "page.txt"}, "step(")
-		b.overhead("read over ssh", 1, func() { far(s.http) }, peer{"local", func() { s.readPage()(s.http) }})
+		b.overhead("read over ssh", 1, s, far, peer{"local", func() { s.readPage()(s.http) }})
 	}
 	if b.wants("gateway call") {
 		s.Configure(args{"mcpServers": args{"files": args{"command": s.fileServer().Path, "args": s.fileServer().Args[1:]}}})
 		s.start()
 		arguments := args{"path": s.Path("bench/page.txt")}
 		through := s.call("mcp_call", args{"server": "files", "tool": "read_text_file", "arguments": arguments}, "step(")
-		b.overhead("gateway call", 0.5, func() { through(s.stdio) }, s.onFileServer(s.call("read_text_file", arguments, "step(")))
+		b.overhead("gateway call", 0.5, s, through, s.onFileServer(s.call("read_text_file", arguments, "step(")))
 	}
 	if b.wants("transfer 500 MB") {
 		s.start()
@@ -35,9 +35,12 @@ func reach(b *bench) {
 }
 
 // overhead prints how many milliseconds ours adds to the baseline.
-func (b *bench) overhead(name string, target float64, ours func(), baseline peer) {
-	times := b.race(ours, baseline.run)
-	b.row(name, ms(times[0])+" +"+b.atMost((times[0]-times[1]).Seconds()*1000, target, " ms"), "", baseline.name+" "+ms(times[1]))
+func (b *bench) overhead(name string, target float64, s *stage, ours func(*harness.Client), baseline peer) {
+	times := b.race(func() { ours(s.http) }, func() { ours(s.stdio) }, baseline.run)
+	added := func(taken time.Duration) string {
+		return ms(taken) + " +" + b.atMost((taken-times[2]).Seconds()*1000, target, " ms")
+	}
+	b.row(name, "HTTP "+added(times[0]), "stdio "+added(times[1]), baseline.name+" "+ms(times[2]))
 }
 
 func (s *stage) transfer(direction, curlOptions string) time.Duration {
