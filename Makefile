@@ -11,7 +11,8 @@ export CGO_ENABLED := 0
 export RAPID_SEED ?= 1
 
 # Parts of Tailscale that Funnel does without. Linked in, they cost every owner idle memory.
-UNUSED_TAILSCALE := appconnectors debugeventbus debugportmapper drive logtail netlog portmapper webclient
+UNUSED_TAILSCALE := appconnectors clientmetrics dbus debug debugeventbus debugportmapper drive iptables linuxdnsfight \
+	listenrawdisco logtail netlog networkmanager osrouter portmapper resolved usermetrics webclient
 # Set per target, because a server that start runs would pass GOFLAGS on to its commands.
 build test test-install race cross bench soak dist: export GOFLAGS := \
 	$(shell go env GOFLAGS) -tags=$(shell echo $(UNUSED_TAILSCALE:%=ts_omit_%) | tr ' ' ,)
