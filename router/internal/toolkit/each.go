@@ -56,7 +56,7 @@ func many[In, Out any](spec Spec, handle Handler[In, Out], ordered bool) *Tool {
 				stopOnError: in.StopOnError,
 			}
 			for _, request := range in.Requests {
-				g.tasks = append(g.tasks, &item[In, Out]{itemKind: kind, scoped: request})
+				g.tasks = append(g.tasks, request.as(kind))
 			}
 			return g, err
 		}

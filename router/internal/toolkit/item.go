@@ -17,8 +17,9 @@ func One[In, Out any](spec Spec, handle Handler[In, Out]) *Tool {
 			input:  input,
 			output: func() *shape { return shapeOf(reflect.TypeFor[Out]()) },
 			parse: func(_ *Call, arguments []byte) (task, error) {
-				one := &item[In, Out]{itemKind: kind}
-				return one, decode(arguments, input, &one.scoped)
+				var one scoped[In]
+				err := decode(arguments, input, &one)
+				return one.as(kind), err
 			},
 		}
 	})
@@ -29,17 +30,30 @@ type scoped[In any] struct {
 	scope
 }
 
-// itemKind is what all the items of one tool share.
-type itemKind[In, Out any] struct {
+func (s *scoped[In]) as(kind *itemKind) *item {
+	return &item{itemKind: kind, scope: s.scope, input: &s.Input}
+}
+
+// itemKind is what all the items of one tool share. It holds an In and an Out
+// by pointer, as generic code here would be compiled again for every tool.
+type itemKind struct {
 	spec    Spec
-	handle  Handler[In, Out]
+	handle  func(ctx context.Context, call *Call, in any) (out any, err error)
+	out     reflect.Type
 	repeats [][2][]int // the identifying fields: where in In, where in Out
 	status  []int      // where Out says "skipped", if it has a place for that
 }
 
-func newItemKind[In, Out any](spec Spec, handle Handler[In, Out]) *itemKind[In, Out] {
-	kind := &itemKind[In, Out]{spec: spec, handle: handle}
-	in, out := reflect.TypeFor[In](), reflect.TypeFor[Out]()
+func newItemKind[In, Out any](spec Spec, handle Handler[In, Out]) *itemKind {
+	kind := &itemKind{spec: spec, out: reflect.TypeFor[Out](), handle: func(ctx context.Context, call *Call, in any) (any, error) {
+		out, err := handle(ctx, call, *in.(*In))
+		return &out, err
+	}}
+	kind.matchFields(reflect.TypeFor[In](), kind.out)
+	return kind
+}
+
+func (kind *itemKind) matchFields(in, out reflect.Type) {
 	outputs := shapeOf(out)
 	for _, f := range shapeOf(in).fields {
 		at := outputs.find(f.name)
@@ -50,22 +64,24 @@ func newItemKind[In, Out any](spec Spec, handle Handler[In, Out]) *itemKind[In, 
 	if at := outputs.find("status"); at >= 0 && isText(out, outputs.fields[at]) {
 		kind.status = outputs.fields[at].index
 	}
-	return kind
 }
+
+func (kind *itemKind) emptyOut() any { return reflect.New(kind.out).Interface() }
 
 func isText(t reflect.Type, f field) bool {
 	return t.FieldByIndex(f.index).Type.Kind() == reflect.String
 }
 
 // item is one run of a handler.
-type item[In, Out any] struct {
-	*itemKind[In, Out]
-	scoped[In]
+type item struct {
+	*itemKind
+	scope
+	input         any
 	needsApproval bool
 }
 
-func (it *item[In, Out]) approvals(ctx context.Context, call Call) []approval.Request {
-	input, ok := any(&it.Input).(Approvable)
+func (it *item) approvals(ctx context.Context, call Call) []approval.Request {
+	input, ok := it.input.(Approvable)
 	if !ok {
 		return nil
 	}
@@ -76,13 +92,12 @@ func (it *item[In, Out]) approvals(ctx context.Context, call Call) []approval.Re
 	return requests
 }
 
-func (it *item[In, Out]) run(ctx context.Context, call Call) (done result) {
+func (it *item) run(ctx context.Context, call Call) (done result) {
 	defer call.share.leave()
-	var out Out
-	defer it.contain(func(bug error) { done = it.encode(call, *new(Out), bug) })
+	defer it.contain(func(bug error) { done = it.encode(call, it.emptyOut(), bug) })
 	switch {
 	case call.refusal != nil && it.needsApproval:
-		return it.encode(call, out, call.refusal)
+		return it.encode(call, it.emptyOut(), call.refusal)
 	case call.refusal != nil:
 		return it.skip(call, fault.New(Skipped, "nothing in this call was run, because another part of it needs approval"))
 	case ctx.Err() != nil:
@@ -98,27 +113,27 @@ func (it *item[In, Out]) run(ctx context.Context, call Call) (done result) {
 	return it.encode(call, out, err)
 }
 
-func (it *item[In, Out]) skip(call Call, reason error) result {
-	var out Out
+func (it *item) skip(call Call, reason error) result {
+	out := it.emptyOut()
 	if it.status != nil {
-		if status, err := reflect.ValueOf(&out).Elem().FieldByIndexErr(it.status); err == nil {
+		if status, err := reflect.ValueOf(out).Elem().FieldByIndexErr(it.status); err == nil {
 			status.SetString("skipped")
 		}
 	}
 	return it.encode(call, out, reason)
 }
 
-func (it *item[In, Out]) encode(call Call, out Out, err error) result {
-	from, to := reflect.ValueOf(&it.Input).Elem(), reflect.ValueOf(&out).Elem()
+func (it *item) encode(call Call, out any, err error) result {
+	from, to := reflect.ValueOf(it.input).Elem(), reflect.ValueOf(out).Elem()
 	for _, pair := range it.repeats {
 		if target, err := to.FieldByIndexErr(pair[1]); err == nil && target.IsZero() {
 			target.SetString(clip(call.mask(from.FieldByIndex(pair[0]).String()), maxRepeated))
 		}
 	}
 	end := endingOf(call, err)
-	if verdict, ok := any(&out).(Verdict); ok && err == nil {
+	if verdict, ok := out.(Verdict); ok && err == nil {
 		end.Success = verdict.Succeeded()
 	}
-	body := mustEncode(&out, json.OmitZeroStructFields(err != nil))
+	body := mustEncode(out, json.OmitZeroStructFields(err != nil))
 	return result{object: merge(body, mustEncode(end)), ending: end, carriedOut: err == nil}
 }

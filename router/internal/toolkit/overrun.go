@@ -17,16 +17,16 @@ const grace = time.Second
 
 // contain keeps a panic to one item. Items run on goroutines of their own,
 // where the router's recovery does not reach. It must be deferred.
-func (it *item[In, Out]) contain(fail func(error)) {
+func (it *item) contain(fail func(error)) {
 	if cause := recover(); cause != nil {
 		slog.Error("a tool panicked", "tool", it.spec.Name, "cause", cause, "stack", string(debug.Stack()))
 		fail(fault.New(Internal, "%s hit a bug in CodeHands, whose log has the details; check what was done, then try another way", it.spec.Name))
 	}
 }
 
-func (it *item[In, Out]) attempt(ctx context.Context, call *Call) (out Out, err error) {
-	defer it.contain(func(bug error) { err = bug })
-	if out, err = it.handle(ctx, call, it.Input); errors.Is(err, context.DeadlineExceeded) {
+func (it *item) attempt(ctx context.Context, call *Call) (out any, err error) {
+	defer it.contain(func(bug error) { out, err = it.emptyOut(), bug })
+	if out, err = it.handle(ctx, call, it.input); errors.Is(err, context.DeadlineExceeded) {
 		err = fault.New(fault.Timeout, "not finished within the %.0f s that a call may take; check what was done, then ask for less at once", Deadline.Seconds())
 	}
 	return out, err
@@ -34,9 +34,9 @@ func (it *item[In, Out]) attempt(ctx context.Context, call *Call) (out Out, err 
 
 // attemptInTime is attempt for a change, which cannot stop half way. One that
 // outlasts the deadline carries on, and its caller is told when it ends.
-func (it *item[In, Out]) attemptInTime(ctx context.Context, call *Call) (none Out, _ error) {
+func (it *item) attemptInTime(ctx context.Context, call *Call) (any, error) {
 	type ended struct {
-		out Out
+		out any
 		err error
 	}
 	answer, abandoned := make(chan ended), make(chan struct{})
@@ -54,7 +54,7 @@ func (it *item[In, Out]) attemptInTime(ctx context.Context, call *Call) (none Ou
 		return end.out, end.err
 	case <-time.After(time.Until(call.deadline) + grace):
 		close(abandoned)
-		return none, fault.New(fault.Timeout, "not finished within the %.0f s that a call may take, but it carries on; do not repeat it: a notice on a later result says how it ended", Deadline.Seconds())
+		return it.emptyOut(), fault.New(fault.Timeout, "not finished within the %.0f s that a call may take, but it carries on; do not repeat it: a notice on a later result says how it ended", Deadline.Seconds())
 	}
 }
 
