@@ -22,6 +22,7 @@ func reach(b *bench) {
 		s.start()
 		arguments := args{"path": s.Path("bench/page.txt")}
 		through := s.call("mcp_call", args{"server": "files", "tool": "read_text_file", "arguments": arguments}, "step(")
+		warmNode(s.http, through)
 		b.overhead("gateway call", 0.5, s, through, s.onFileServer(s.call("read_text_file", arguments, "step(")))
 	}
 	if b.wants("transfer 500 MB") {

@@ -47,11 +47,22 @@ func (b *bench) stage(trees int) *stage {
 		s.stops = append(s.stops, s.stdio.Close)
 		s.http.Must("process_run", args{"command": "true"}) // waits for the first checkpoint
 	}
-	s.files = once(func() *harness.Client { return s.peer(s.fileServer()) })
+	s.files = once(func() *harness.Client {
+		return warmNode(s.peer(s.fileServer()), s.call("read_text_file", args{"path": s.Path("bench/page.txt")}, "step("))
+	})
 	s.commander = once(func() *harness.Client { return s.peer(s.desktopCommander()) })
 	s.floor = once(s.floorClient)
 	s.executor = once(s.bareExecutor)
 	return s
+}
+
+// warmNode calls until Node has compiled a server's hot code. It does that by count, so
+// a warm-up by time would leave the slower of two contenders with the colder server.
+func warmNode(client *harness.Client, call func(*harness.Client)) *harness.Client {
+	for range 5000 {
+		call(client)
+	}
+	return client
 }
 
 // once is sync.OnceValue for one goroutine, and lets Fatalf end that goroutine.
