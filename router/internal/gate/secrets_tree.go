@@ -8,7 +8,6 @@ import (
 	"codehands/execclient"
 	"codehands/patchhelper"
 	"codehands/policy"
-	"codehands/router/internal/machine"
 	"codehands/router/internal/secrets"
 )
 
@@ -30,11 +29,7 @@ func (t envTree) Search(globs []string) (files []string) {
 	const patience = 2 * time.Minute
 	ctx, cancel := context.WithTimeout(t.w.site.life, patience)
 	defer cancel()
-	found, _ := machine.Again(func() (execclient.Output, error) { // the next search asks again
-		conn, err := t.w.site.host.Conn(ctx)
-		if err != nil {
-			return execclient.Output{}, err
-		}
+	found, _ := onServer(ctx, t.w.site.host.Conn, func(conn *execclient.Conn) (execclient.Output, error) { // the next search asks again
 		argv := []string{conn.Info.Ripgrep(), "--no-config", "--files", "--hidden", "--no-ignore", "--no-messages", "--null", "--path-separator=/"}
 		for _, glob := range globs {
 			argv = append(argv, "--glob="+glob)

@@ -117,8 +117,12 @@ func (w *Workspace) findExisting(ctx context.Context, path string, use policy.Us
 
 // onFiles does work that changes nothing on the server for files, again if that restarts.
 func (w *Workspace) onFiles[T any](ctx context.Context, work func(*execclient.Conn) (T, error)) (T, error) {
+	return onServer(ctx, w.files, work)
+}
+
+func onServer[T any](ctx context.Context, connect func(context.Context) (*execclient.Conn, error), work func(*execclient.Conn) (T, error)) (T, error) {
 	return machine.Again(func() (none T, _ error) {
-		conn, err := w.files(ctx)
+		conn, err := connect(ctx)
 		if err != nil {
 			return none, err
 		}
