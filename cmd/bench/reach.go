@@ -23,7 +23,7 @@ func reach(b *bench) {
 		arguments := args{"path": s.Path("bench/page.txt")}
 		through := s.call("mcp_call", args{"server": "files", "tool": "read_text_file", "arguments": arguments}, "step(")
 		warmNode(s.http, through)
-		b.overhead("gateway call", 0.5, s, through, s.onFileServer(s.call("read_text_file", arguments, "step(")))
+		b.overhead("gateway call", 0.5, s, through, s.onFileServer(s.readPageOnFileServer()))
 	}
 	if b.wants("transfer 500 MB") {
 		s.start()

@@ -47,9 +47,7 @@ func (b *bench) stage(trees int) *stage {
 		s.stops = append(s.stops, s.stdio.Close)
 		s.http.Must("process_run", args{"command": "true"}) // waits for the first checkpoint
 	}
-	s.files = once(func() *harness.Client {
-		return warmNode(s.peer(s.fileServer()), s.call("read_text_file", args{"path": s.Path("bench/page.txt")}, "step("))
-	})
+	s.files = once(func() *harness.Client { return warmNode(s.peer(s.fileServer()), s.readPageOnFileServer()) })
 	s.commander = once(func() *harness.Client { return s.peer(s.desktopCommander()) })
 	s.floor = once(s.floorClient)
 	s.executor = once(s.bareExecutor)

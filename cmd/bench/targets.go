@@ -16,7 +16,7 @@ func targets(b *bench) {
 	b.compare(s,
 		job{
 			name: "read 4 KB", http: 1.2, stdio: 0.8, floor: true, ours: s.readPage(),
-			peers: []peer{s.onFileServer(s.call("read_text_file", args{"path": file}, "step(")), s.onCommander(s.call("read_file", args{"path": file}, "step("))},
+			peers: []peer{s.onFileServer(s.readPageOnFileServer()), s.onCommander(s.call("read_file", args{"path": file}, "step("))},
 		},
 		job{
 			name: "write 4 KB", http: 0.7, stdio: 0.7, floor: true, ours: s.writeNew("fs_writeFile", "ours", page),
@@ -83,6 +83,10 @@ func treeJobs(s *stage) []job {
 
 func (s *stage) readPage() func(*harness.Client) {
 	return s.call("fs_readFile", args{"path": s.Path("bench/page.txt")}, "step(")
+}
+
+func (s *stage) readPageOnFileServer() func(*harness.Client) {
+	return s.call("read_text_file", args{"path": s.Path("bench/page.txt")}, "step(")
 }
 
 // writeNew overwrites a file with content that differs every time, so that no write can be skipped.
