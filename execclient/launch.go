@@ -18,7 +18,7 @@ type Launch struct {
 	CodexHome string
 	// OneCore keeps the server on one core. It hands each call from thread to thread
 	// a dozen times, and waking another core each time costs more than a file call's work.
-	// Its processes would inherit the limit, so such a server must run no command.
+	// Its processes would inherit the limit, so it may run nothing longer than a readlink.
 	OneCore bool
 }
 

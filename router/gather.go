@@ -6,7 +6,7 @@ import (
 	"net/http"
 )
 
-// maxGathered is the size past which a second write costs less than the copy that avoids it.
+// maxGathered bounds the copy that saves a second write.
 const maxGathered = 64 << 10
 
 // gatheringListener accepts connections that can send a whole reply at once.

@@ -11,7 +11,7 @@ import (
 )
 
 // Streams returns this process's input and output for Relay. Where a client holds the
-// other end, it has one thread wait for both the client and the core, which halves a hop's cost.
+// other end, it has one thread wait for both the client and the core, which lets the others sleep.
 func Streams() (in, out *os.File, restore func()) {
 	info, statErr := os.Stdin.Stat()
 	flags, flagsErr := unix.FcntlInt(0, unix.F_GETFL, 0)

@@ -90,7 +90,7 @@ func (m *Machine) connect(ctx context.Context, oneCore bool) (*execclient.Conn, 
 // Conn returns the shared server, which is not confined.
 func (m *Machine) Conn(ctx context.Context) (*execclient.Conn, error) { return m.server.Conn(ctx) }
 
-// Files returns the server for file calls, which is not confined and must run no command.
+// Files returns the server for file calls, which is not confined and must run no caller's command.
 func (m *Machine) Files(ctx context.Context) (*execclient.Conn, error) {
 	// The shared server goes first: it finds Codex, and any call may be the one that revives it.
 	if _, err := m.Conn(ctx); err != nil {
