@@ -36,7 +36,7 @@ func main() {
 			run   func(*bench)
 		}{
 			{"Targets", targets}, {"Ten trees", tenTrees}, {"Load", load}, {"Start", startUp},
-			{"Memory", memory}, {"Reach", reach}, {"Every tool", everyTool},
+			{"Memory", memory}, {"Reach", reach}, {"Gateway", gateway}, {"Every tool", everyTool},
 		} {
 			b.section, b.titled = section.title, false
 			section.run(b)

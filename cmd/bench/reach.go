@@ -17,14 +17,6 @@ func reach(b *bench) {
 		far := s.call("fs_readFile", args{"workspace": "far", "path": "page.txt"}, "step(")
 		b.overhead("read over ssh", 1, s, far, peer{"local", func() { s.readPage()(s.http) }})
 	}
-	if b.wants("gateway call") {
-		s.Configure(args{"mcpServers": args{"files": args{"command": s.fileServer().Path, "args": s.fileServer().Args[1:]}}})
-		s.start()
-		arguments := args{"path": s.Path("bench/page.txt")}
-		through := s.call("mcp_call", args{"server": "files", "tool": "read_text_file", "arguments": arguments}, "step(")
-		warmNode(s.http, through)
-		b.overhead("gateway call", 0.5, s, through, s.onFileServer(s.readPageOnFileServer()))
-	}
 	if b.wants("transfer 500 MB") {
 		s.start()
 		s.Shell(`head -c 500000000 /dev/urandom > "$HOME/sent"`)

@@ -12,8 +12,13 @@ import (
 // net/http's client. Its calls cannot be cancelled.
 func (s *Site) TimingHTTP() *Client {
 	s.t.Helper()
-	client := &Client{t: s.t, transport: &httpTransport{s.URL("/mcp"), Headers(s.Token()), &oneConnection{}}}
-	s.t.Cleanup(client.Close)
+	return NewTimingClient(s.t, s.URL("/mcp"), Headers(s.Token()))
+}
+
+// NewTimingClient is TimingHTTP for any server. It sends header with each request.
+func NewTimingClient(t T, url string, header http.Header) *Client {
+	client := &Client{t: t, transport: &httpTransport{url, header, &oneConnection{}}}
+	t.Cleanup(client.Close)
 	return client
 }
 
