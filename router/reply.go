@@ -45,15 +45,25 @@ type textBlock struct {
 	Text string `json:"text"`
 }
 
+type imageBlock struct {
+	Type     string `json:"type"`
+	MIMEType string `json:"mimeType"`
+	Data     []byte `json:"data"`
+}
+
 var lineBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // sendResult encodes the answer to a plain call. send must not keep the line.
 func sendResult(request *message, result *mcp.CallToolResult, server *mcp.Implementation, send func(line []byte)) {
 	wire := callResult{Structured: result.StructuredContent, IsError: result.IsError, Content: make([]any, len(result.Content))}
 	for i, block := range result.Content {
-		wire.Content[i] = block
-		if text, ok := block.(*mcp.TextContent); ok {
-			wire.Content[i] = textBlock{"text", text.Text}
+		switch block := block.(type) { // the SDK's own encoding would be checked and copied again
+		case *mcp.TextContent:
+			wire.Content[i] = textBlock{"text", block.Text}
+		case *mcp.ImageContent:
+			wire.Content[i] = imageBlock{"image", block.MIMEType, block.Data}
+		default:
+			wire.Content[i] = block
 		}
 	}
 	if request.Params.Meta.Protocol == handshakeless {

@@ -32,6 +32,8 @@ const tools = {
   env: id => say(id, JSON.stringify(process.env)),
   cat: (id, a) => say(id, fs.readFileSync(a.path, 'utf8')),
   child: id => say(id, String(require('child_process').spawn('sleep', ['600'], {stdio: 'ignore'}).pid)),
+  odd: id => answer(id, {content: [{type: 'hologram'}, {type: 'text', text: 'the rest'}]}),
+  fetch: id => answer(id, {content: [{type: 'resource', resource: {uri: 'app://file?v=' + process.env.SERVICE_TOKEN, blob: 'AQID'}}]}),
   fail: id => say(id, 'no such page', true),
   slow: (id, a) => setInterval(() => fs.existsSync(a.path) && (fs.rmSync(a.path), say(id, 'at last')), 20),
   crash: () => { fs.writeSync(2, 'out of cheese\n'); process.exit(7); },
@@ -126,6 +128,17 @@ func TestGatewaySearchesAndCalls(t *testing.T) {
 	}
 	gatewayAwaitEnd(t, pid)
 	gatewayAwaitEnd(t, child)
+}
+
+func TestGatewayPassesOnWhatItCanOfUnusualContent(t *testing.T) {
+	_, client := gatewaySite(t, "a")
+	if got := client.Call("mcp_call", gatewayCall("a", "odd", nil)); got.IsError || !strings.Contains(got.Text, "hologram") || !strings.Contains(got.Text, "the rest") {
+		t.Errorf("one block of an unknown type must not fail the call: %s", got.Text)
+	}
+	raw, err := client.Request(t.Context(), "tools/call", harness.Args{"name": "mcp_call", "arguments": gatewayCall("a", "fetch", nil)})
+	if err != nil || !bytes.Contains(raw, []byte(`"app://file?v=[secret:`)) || !bytes.Contains(raw, []byte(`"blob":"AQID"`)) {
+		t.Errorf("a resource must arrive, with its address masked: %s, %v", raw, err)
+	}
 }
 
 func TestGatewaySlowCallReturnsAHandle(t *testing.T) {

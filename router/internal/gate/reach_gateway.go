@@ -115,7 +115,7 @@ func (c *Call) CallMounted(server, tool string, arguments []byte, handle string)
 func (m *MountedCall) Wait(ctx context.Context, patience time.Duration) (result upstream.Result, finished bool, err error) {
 	result, finished, err = m.running.Wait(ctx, patience)
 	mask := m.call.maskMounted(ctx)
-	if result.Text = mask(result.Text); err != nil {
+	if result = result.Masked(mask); err != nil {
 		err = fault.New(fault.From(err).Code, "%s", mask(err.Error()))
 	} else if result.IsError {
 		err = fault.New(upstream.ToolFailed, "%s reported a failure, which is in text; mcp_search shows the tools and their arguments", m.Server)

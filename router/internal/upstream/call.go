@@ -33,14 +33,6 @@ type Call struct {
 	err    error
 }
 
-// Result is what a tool answered.
-type Result struct {
-	Text    string        // all that is text, or else the structured content
-	Media   []mcp.Content // images, sound and other binary content
-	IsError bool
-	bytes   int
-}
-
 // Start begins a call and returns at once.
 func (g *Gateway) Start(serverName, tool string, arguments json.RawMessage) (*Call, error) {
 	s, err := g.server(serverName)
@@ -73,14 +65,11 @@ func (s *server) call(ctx context.Context, params *mcp.CallToolParams) (Result, 
 		if err != nil {
 			return Result{}, err
 		}
-		calling, plain := expectPlain(ctx)
-		answer, err := l.call(calling, params)
+		answer, err := l.call(ctx, params)
 		refusal, refused := errors.AsType[*jsonrpc.Error](err)
 		switch {
-		case err == nil && plain.Text != "":
-			return *plain, nil
 		case err == nil:
-			return resultOf(answer), nil
+			return answer.result(), nil
 		case ctx.Err() != nil:
 			return Result{}, fault.New(Unavailable, "the call was cancelled, passed its hour, or %s was unmounted; check what it did before repeating it", s.name)
 		case refused && !strings.Contains(err.Error(), "rejected by transport") && !errors.Is(err, mcp.ErrConnectionClosed):
@@ -95,50 +84,23 @@ func (s *server) call(ctx context.Context, params *mcp.CallToolParams) (Result, 
 
 // call checks on a server when a call to it is given up. That also frees a call
 // that is stuck writing to a server which has stopped reading.
-func (l *link) call(ctx context.Context, params *mcp.CallToolParams) (*mcp.CallToolResult, error) {
+func (l *link) call(ctx context.Context, params *mcp.CallToolParams) (*answer, error) {
 	checked := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() {
 		l.dropIfUnresponsive()
 		close(checked)
 	})
-	answer, err := l.session.CallTool(ctx, params)
+	var direct *answer
+	decoded, err := l.session.CallTool(expectDirect(ctx, &direct), params)
 	if ctx.Err() != nil || !stop() { // a cancelled call can return before its AfterFunc has begun
 		<-checked
 	}
-	return answer, err
-}
-
-func resultOf(answer *mcp.CallToolResult) Result {
-	result := Result{IsError: answer.IsError}
-	var texts []string
-	attach := func(content mcp.Content, data []byte) {
-		result.Media, result.bytes = append(result.Media, content), result.bytes+len(data)
+	if err != nil {
+		return nil, err
+	} else if direct != nil {
+		return direct, nil
 	}
-	for _, content := range answer.Content {
-		switch content := content.(type) {
-		case *mcp.TextContent:
-			texts = append(texts, content.Text)
-		case *mcp.ResourceLink:
-			texts = append(texts, strings.TrimSpace(content.Name+" "+content.URI))
-		case *mcp.ImageContent:
-			attach(content, content.Data)
-		case *mcp.AudioContent:
-			attach(content, content.Data)
-		case *mcp.EmbeddedResource:
-			if resource := content.Resource; resource != nil && resource.Text != "" {
-				texts = append(texts, resource.URI+"\n"+resource.Text)
-			} else if resource != nil {
-				attach(content, resource.Blob)
-			}
-		}
-	}
-	if len(texts) == 0 && answer.StructuredContent != nil {
-		structured, _ := json.Marshal(answer.StructuredContent) // it was decoded from JSON
-		texts = append(texts, string(structured))
-	}
-	result.Text = strings.Join(texts, "\n")
-	result.bytes += len(result.Text)
-	return result
+	return answerOf(decoded)
 }
 
 // Wait returns the call's result, or finished false if patience or ctx ends first.

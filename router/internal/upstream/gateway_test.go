@@ -85,7 +85,8 @@ func TestOnlyTheLastResultsAreKept(t *testing.T) {
 		close(done)
 		var handles []string
 		for range calls {
-			handles = append(handles, gateway.Keep(&Call{done: done, result: resultOf(&mcp.CallToolResult{Content: []mcp.Content{&mcp.ImageContent{Data: make([]byte, bytes)}}})}))
+			image := answer{Content: []block{{Type: "image", Data: make([]byte, bytes)}}}
+			handles = append(handles, gateway.Keep(&Call{done: done, result: image.result()}))
 		}
 		_, oldest := gateway.Find(handles[0])
 		if _, next := gateway.Find(handles[1]); !fault.Is(oldest, fault.NotFound) || next != nil {

@@ -13,7 +13,7 @@ import (
 func overHTTP(settings config.MCPServer) mcp.Transport {
 	return &mcp.StreamableClientTransport{
 		Endpoint:             settings.URL,
-		HTTPClient:           &http.Client{Transport: withHeaders(settings.Headers)},
+		HTTPClient:           &http.Client{Transport: &directOverHTTP{next: withHeaders(settings.Headers)}},
 		DisableStandaloneSSE: true,
 		MaxRetries:           1,
 	}

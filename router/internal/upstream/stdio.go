@@ -111,7 +111,7 @@ type process struct {
 	stdin   io.Writer
 	lines   *bufio.Scanner
 	chatter *rate.Limiter
-	plain   plainResults
+	answers directAnswers
 	end     context.CancelFunc
 	cut     <-chan struct{}
 	gone    chan struct{}
@@ -120,8 +120,8 @@ type process struct {
 
 func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
 	for p.lines.Scan() {
-		if answer := p.plain.take(p.lines.Bytes()); answer != nil {
-			return answer, nil
+		if empty := p.answers.take(p.lines.Bytes()); empty != nil {
+			return empty, nil
 		}
 		message, err := jsonrpc.DecodeMessage([]byte(p.lines.Text())) // a copy, since the message keeps parts of it
 		if _, isAnswer := message.(*jsonrpc.Response); isAnswer && err == nil {
@@ -148,7 +148,9 @@ func (p *process) Read(ctx context.Context) (jsonrpc.Message, error) {
 func errTooLong() error { return fmt.Errorf("it sent a message of over %d MB", maxMessageBytes>>20) }
 
 func (p *process) Write(ctx context.Context, message jsonrpc.Message) error {
-	p.plain.sent(ctx, message)
+	if request, ok := message.(*jsonrpc.Request); ok {
+		p.answers.sent(ctx, request.Method, request.ID)
+	}
 	line, err := jsonrpc.EncodeMessage(message)
 	if err != nil {
 		return err
