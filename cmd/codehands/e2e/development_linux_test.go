@@ -38,10 +38,39 @@ func TestPruningSparesTheOwnersOtherWorktrees(t *testing.T) {
 	c.prints("sh tidy.sh; ls .git/worktrees; test ! -e ../kept/b.txt", "kept\n")
 
 	c.Shell("git worktree add -q ../later; touch -d 2001-01-01 .git/worktrees/later/index .git/worktrees/later/gitdir")
-	c.prints("git gc -q; ls .git/worktrees", "kept\nlater\n")
-	if status := c.Shell("git -C ../kept status --short"); strings.TrimSpace(status) != "A  b.txt" {
+	c.prints("sh tidy.sh; git gc -q; ls .git/worktrees", "kept\nlater\n")
+	c.Shell("git worktree move ../kept ../carried")
+	c.prints("sh tidy.sh; ls .git/worktrees", "kept\nlater\n")
+	if status := c.Shell("git -C ../carried status --short"); strings.TrimSpace(status) != "A  b.txt" {
 		t.Errorf("the owner's worktree has the status %q", status)
 	}
+}
+
+func TestPruningFromASubfolderSparesTheOtherWorktrees(t *testing.T) {
+	c := monorepoSession(t, "project")
+	c.Configure(harness.Args{"sandbox": harness.Args{"readable": []string{"~/project"}, "writable": []string{"~/project/.git"}}})
+	c.Write("tidy.sh", "git worktree prune")
+	c.prints("sh tidy.sh; ls ../../.git/worktrees", "linked\n")
+}
+
+func TestAWorktreeThatTheSandboxSeesCostsNoRestart(t *testing.T) {
+	c := processSession(t, func(site *harness.Site) { site.InitGit() })
+	port := harness.FreePort(t)
+	c.start(harness.Args{"command": fmt.Sprint("exec python3 -m http.server -b 127.0.0.1 ", port), "waitForPort": port})
+	c.prints("git worktree add -q /tmp/own", "")
+	c.Shell("git worktree add -q inside")
+	c.prints(fmt.Sprintf("curl -fsS -o /dev/null http://127.0.0.1:%d/", port), "")
+}
+
+func TestAChangedGitIdentityReachesTheNextCommand(t *testing.T) {
+	c := processSession(t)
+	c.prints("git config user.name || echo nobody", "nobody\n")
+	c.Shell("git config --global user.name First")
+	c.prints("git config user.name", "First\n")
+	c.Shell("mv ~/.gitconfig ~/dotfile; ln -s dotfile ~/.gitconfig")
+	c.prints("git config user.name", "First\n")
+	c.Shell("git config --global user.name Second")
+	c.prints("git config user.name", "Second\n")
 }
 
 func TestAServerIsNotReadyBecauseAnotherHasItsPort(t *testing.T) {

@@ -19,33 +19,15 @@ type repository struct {
 	stamps  []execclient.Metadata
 	// worktree is a linked worktree's own folder within the shared git folder.
 	worktree string
-	// standIns keep git from taking the other worktrees for deleted.
-	standIns []policy.Link
+	// worktreeLists are the folders in which commands could prune the owner's other worktrees.
+	worktreeLists []string
 }
 
 func (s *survey) findRepository(ctx context.Context, scope policy.Scope) (repository, error) {
 	gitDir, worktree, watched := s.gitFolders(ctx, scope.Root)
-	repo := repository{worktree: worktree, standIns: s.worktreeStandIns(ctx, gitDir)}
+	repo := repository{worktree: worktree}
 	err := s.protect(ctx, &repo, gitDir, watched, !scope.ReadOnly)
 	return repo, err
-}
-
-// worktreeStandIns returns a link to nowhere for the .git file of each linked worktree.
-// Where that file is missing, `git worktree prune` deletes the worktree's index and HEAD.
-func (s *survey) worktreeStandIns(ctx context.Context, gitDir string) (links []policy.Link) {
-	if gitDir == "" {
-		return nil
-	}
-	entries, _ := s.conn.ReadDirectory(ctx, gitDir+"/worktrees")
-	for _, entry := range entries {
-		// A command can write any path there, so the worktree must name this repository in return.
-		if dotGit := s.pathIn(ctx, gitDir+"/worktrees/"+entry.Name+"/gitdir", ""); path.Base(dotGit) == ".git" {
-			if shared, _ := s.linkedGitDir(ctx, s.System.Parent(dotGit)); shared == gitDir {
-				links = append(links, policy.Link{Path: dotGit, Target: "hidden-by-the-sandbox"})
-			}
-		}
-	}
-	return links
 }
 
 // gitFolders returns a work tree's git folder, or "", a linked worktree's own, and the paths to watch, its .git first.
@@ -63,6 +45,9 @@ func (s *survey) gitFolders(ctx context.Context, top string) (gitDir, worktree s
 // protect adds paths to those that a repository watches. Those that exist are locked, apart from the git folder itself.
 func (s *survey) protect(ctx context.Context, repo *repository, gitDir string, paths []string, writable bool) error {
 	if writable && gitDir != "" {
+		if s.System == policy.Linux { // only there can a sandbox show stand-ins
+			repo.worktreeLists = append(repo.worktreeLists, gitDir+"/worktrees")
+		}
 		if config, _ := s.conn.Metadata(ctx, gitDir+"/config"); config.IsFile {
 			_ = s.conn.CreateDirectory(ctx, gitDir+"/hooks", false) // only what exists can be locked
 		}
@@ -137,32 +122,4 @@ func (s *survey) valueIn(ctx context.Context, file, prefix string) string {
 		}
 	}
 	return ""
-}
-
-// carriedGitSettings decide who commits and what is committed. None holds a credential.
-// Without the filter of Git LFS, git would commit whole files in place of their pointers.
-const carriedGitSettings = `^(user\.(name|email)|init\.defaultbranch|core\.(autocrlf|eol|excludesfile)|pull\.(rebase|ff)|safe\.directory|filter\.lfs\.(clean|smudge|process|required))$`
-
-// gitConfig returns a config file with the owner's identity as it applies in
-// the workspace, and shares their ignore file so that `git add` leaves out the same files.
-func (e *exposure) gitConfig(ctx context.Context, login *Login, root string) string {
-	answer, _ := e.ask(ctx, login, root, "git", "config", "--global", "--includes", "--null", "--get-regexp", carriedGitSettings)
-	ignoreFile := "~/.config/git/ignore"
-	config := "[include]\npath = /etc/gitconfig\n"
-	set := func(key, value string) {
-		section, name, _ := strings.CutLast(key, ".")
-		config += "[" + section + "]\n" + name + ` = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + "\"\n"
-	}
-	set("gc.worktreePruneExpire", "never") // a worktree that the sandbox hides looks deleted
-	for setting := range strings.SplitSeq(answer, "\x00") {
-		if key, value, ok := strings.Cut(setting, "\n"); key == "core.excludesfile" {
-			ignoreFile = value
-		} else if ok {
-			set(key, value)
-		}
-	}
-	if found, shared := e.share(ctx, ignoreFile); shared {
-		set("core.excludesfile", found.path)
-	}
-	return config
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"codehands/execclient"
 	"codehands/policy"
@@ -28,6 +29,8 @@ type Sandbox struct {
 
 	machine    *Machine
 	repository repository
+	// checkedWorktrees stamps the records of the worktrees that are known to be safe from pruning.
+	checkedWorktrees atomic.Pointer[[]execclient.Metadata]
 }
 
 // Folders are a workspace's private folders, in the machine's cache.
@@ -109,7 +112,7 @@ func (b *Sandbox) plan(ctx context.Context, s *survey, request SandboxRequest) (
 	if b.repository, err = s.findRepository(ctx, request.Scope); err != nil {
 		return err
 	}
-	if _, err := b.repository.watch(ctx, s.conn, []string{request.Scope.Root, folders.Home, folders.Temp}); err != nil {
+	if _, err := b.repository.watch(ctx, s.conn, append(s.gitConfigFiles(ctx, login), request.Scope.Root, folders.Home, folders.Temp)); err != nil {
 		return err
 	}
 	exposed := &exposure{survey: s, env: policy.Env{}}
@@ -136,13 +139,13 @@ func (b *Sandbox) plan(ctx context.Context, s *survey, request SandboxRequest) (
 	}
 	layout := policy.Layout{
 		Scope: request.Scope, Home: folders.Home, Temp: folders.Temp,
-		Git: b.repository.mounts, Extra: exposed.mounts, Links: slices.Concat(exposed.links, b.repository.standIns), Network: network,
+		Git: b.repository.mounts, Extra: exposed.mounts, Network: network,
 		Reopened: s.reopened(ctx, b.repository.worktree, request.Scope.Root, folders.Home),
 	}
 	if b.Enclosing, err = s.findEnclosing(ctx, request.Scope, layout.Profile(), &b.repository); err != nil {
 		return err
 	}
-	layout.Git = b.repository.mounts
+	layout.Git, layout.Links = b.repository.mounts, append(exposed.links, s.worktreeStandIns(ctx, b.repository.worktreeLists)...)
 	b.Profile = layout.Profile()
 	temp := folders.Temp
 	if s.System == policy.Linux {
@@ -201,12 +204,20 @@ func (m *Machine) findLauncher(ctx context.Context) (*execclient.Conn, error) {
 }
 
 // Stale reports whether a path that the sandbox mounts was replaced or created
-// since it started, which leaves that path unprotected or out of sight.
+// since it started, which leaves that path unprotected or out of sight, or
+// whether the owner's git settings or worktrees have outgrown it.
 func (b *Sandbox) Stale(ctx context.Context) (bool, error) {
 	conn, err := b.machine.Conn(ctx)
 	if err != nil {
 		return false, err
 	}
-	stamps, err := stamp(ctx, conn, b.repository.watched)
-	return err == nil && !slices.Equal(stamps, b.repository.stamps), err
+	watched := len(b.repository.watched)
+	stamps, err := stamp(ctx, conn, slices.Concat(b.repository.watched, b.repository.worktreeLists))
+	switch {
+	case err != nil || !slices.Equal(stamps[:watched], b.repository.stamps):
+		return err == nil, err
+	case slices.ContainsFunc(stamps[watched:], func(list execclient.Metadata) bool { return list.IsDirectory }):
+		return b.lacksStandIn(ctx, conn)
+	}
+	return false, nil
 }
