@@ -238,3 +238,15 @@ func FuzzParseStats(f *testing.F) {
 		}
 	})
 }
+
+func TestUndoingAStepTwiceIsOneUndo(t *testing.T) {
+	f := newFixture(t, watched, DefaultLimits())
+	f.sh("printf one > a")
+	f.write("a", "two")
+	first := f.undo(Request{})
+	same(t, "the second undo's step", f.undo(Request{Step: first.Undone[0]}).Step, 0)
+	f.undo(Request{Step: first.Step})
+	same(t, "a, brought back", f.read("a"), "two")
+	f.undo(Request{})
+	same(t, "a, undone again", f.read("a"), "one")
+}

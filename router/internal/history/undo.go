@@ -67,6 +67,9 @@ func (h *History) Undo(ctx context.Context, request Request) (Outcome, error) {
 	if len(u.pending()) == 0 && len(u.Conflicts) > 0 {
 		u.Note = fmt.Sprintf("Nothing can be restored. Undo any later step that changed these files first, or undo through step %d; an earlier step can be undone by its number.", u.Undone[0])
 		u.Undone = []int{}
+	} else if len(u.pending()) == 0 && u.repeated {
+		// As a step, it would keep that one listed as undone after the first undo was taken back.
+		u.Note = fmt.Sprintf("Step %d was already undone, so nothing changed. To bring it back, undo the step that undid it.", u.Undone[0])
 	} else if !request.DryRun {
 		err = u.carryOut(ctx)
 	}
@@ -92,6 +95,8 @@ type undo struct {
 	summary string
 	// older is a file to be removed or replaced whose content was older than its command.
 	older string
+	// repeated says that the one step asked for was undone before.
+	repeated bool
 	// failed says that a write went wrong, so the steps remain to be undone.
 	failed   bool
 	restores []*restore // by path
@@ -123,7 +128,7 @@ func (u *undo) choose() ([]change, error) {
 				mebibytes(u.limits.FileBytes) + " or anything outside the workspace."
 		}
 	}
-	u.summary = fmt.Sprintf("undo step %d", first.number)
+	u.summary, u.repeated = fmt.Sprintf("undo step %d", first.number), len(steps) == 1 && undone[first.number]
 	if len(steps) > 1 {
 		u.summary = fmt.Sprintf("undo steps %d to %d", first.number, steps[len(steps)-1].number)
 	}
