@@ -4,14 +4,20 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json/v2"
 	"io"
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
+
+// streamGrace lets a stream end after its answer. Cutting it would cost the next call a new connection.
+const streamGrace = time.Second
 
 // directOverHTTP takes the answer to a call out of the response that carries it.
 type directOverHTTP struct {
@@ -20,11 +26,22 @@ type directOverHTTP struct {
 }
 
 func (d *directOverHTTP) RoundTrip(request *http.Request) (*http.Response, error) {
-	wanted := d.note(request)
-	response, err := d.next.RoundTrip(request)
-	if wanted && err == nil && response.StatusCode == http.StatusOK {
-		events := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
-		response.Body = &siftedBody{Closer: response.Body, source: bufio.NewReader(response.Body), answers: &d.answers, events: events}
+	if !d.note(request) {
+		return d.next.RoundTrip(request)
+	}
+	body := &siftedBody{answers: &d.answers}
+	ctx, abort := context.WithCancel(context.WithoutCancel(request.Context()))
+	context.AfterFunc(request.Context(), func() {
+		if body.answered.Load() {
+			time.AfterFunc(streamGrace, abort)
+		} else {
+			abort()
+		}
+	})
+	response, err := d.next.RoundTrip(request.WithContext(ctx))
+	if err == nil && response.StatusCode == http.StatusOK {
+		body.events = strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
+		body.Closer, body.source, response.Body = response.Body, bufio.NewReader(response.Body), body
 	}
 	return response, err
 }
@@ -49,12 +66,13 @@ func (d *directOverHTTP) note(request *http.Request) bool {
 // or one line of an event; an answer in several lines is left to the SDK.
 type siftedBody struct {
 	io.Closer
-	source  *bufio.Reader
-	answers *directAnswers
-	events  bool
-	inData  bool // the current event has had a data line
-	unread  []byte
-	err     error
+	source   *bufio.Reader
+	answers  *directAnswers
+	answered atomic.Bool
+	events   bool
+	inData   bool // the current event has had a data line
+	unread   []byte
+	err      error
 }
 
 func (s *siftedBody) Read(into []byte) (int, error) {
@@ -88,6 +106,7 @@ func (s *siftedBody) sift(prefix string, text []byte) []byte {
 	if empty == nil {
 		return text
 	}
+	s.answered.Store(true)
 	message, _ := jsonrpc.EncodeMessage(empty) // an id and a constant
 	return slices.Concat([]byte(prefix), message, []byte("\n"))
 }
