@@ -34,6 +34,8 @@ func TestPruningSparesTheOwnersOtherWorktrees(t *testing.T) {
 		t.Errorf("got %s", got.Text)
 	}
 	c.prints("git worktree add -q /tmp/own; rm -r /tmp/own; git worktree remove /tmp/own; ls .git/worktrees", "kept\nmoved\n")
+	c.Shell("touch -d 2001-01-01 .git/worktrees/moved/index .git/worktrees/moved/gitdir")
+	c.prints("git gc -q; ls .git/worktrees", "kept\nmoved\n") // no stand-in spares this one
 	c.Write("tidy.sh", "git worktree prune")
 	c.prints("sh tidy.sh; ls .git/worktrees; test ! -e ../kept/b.txt", "kept\n")
 

@@ -81,18 +81,26 @@ func TestAnAnswerIsTakenOutOfItsResponse(t *testing.T) {
 }
 
 func FuzzDirectAnswerAgreesWithTheSDK(f *testing.F) {
-	f.Add(`{"content":[{"type":"text","text":"a\n\u00e9\ud83d"},{"type":"text","text":""}],"isError":true}`)
-	f.Add(`{"content":[{"type":"image","data":"AQ==","mimeType":"image/png"},{"type":"resource","resource":{"uri":"a:b","blob":"Ag=="}}]}`)
-	f.Add(`{"content":[{"type":"resource_link","name":"n","uri":"a:b"},{"type":"audio","data":"AQ=="}]}`)
-	f.Fuzz(func(t *testing.T, result string) {
-		direct := takeDirect(t, `{"jsonrpc":"2.0","id":1,"result":`+result+`}`)
+	for _, result := range []string{
+		`{"content":[{"type":"text","text":"a\n\u00e9\ud83d"},{"type":"text","text":""}],"isError":true}`,
+		`{"content":[{"type":"image","data":"AQ==","mimeType":"image/png"},{"type":"resource","resource":{"uri":"a:b","blob":"Ag=="}}]}`,
+		`{"content":[{"type":"resource_link","name":"n","uri":"a:b"},{"type":"audio","data":"AQ=="}]}`,
+		`{"content":[]},"error":{"code":1,"message":"no"}`,
+	} {
+		f.Add(`{"jsonrpc":"2.0","id":1,"result":` + result + `}`)
+	}
+	f.Fuzz(func(t *testing.T, line string) {
+		direct := takeDirect(t, line)
+		message, _ := jsonrpc.DecodeMessage([]byte(line))
+		response, isResponse := message.(*jsonrpc.Response)
+		oneMeaning := jsontext.Value(line).IsValid(jsontext.AllowInvalidUTF8(true)) // no name is repeated
 		var decoded mcp.CallToolResult
-		if direct == nil || !jsontext.Value(result).IsValid(jsontext.AllowInvalidUTF8(true)) || json.Unmarshal([]byte(result), &decoded) != nil {
-			return // a repeated name has no one meaning
+		if direct == nil || !isResponse || !oneMeaning || json.Unmarshal(response.Result, &decoded) != nil {
+			return
 		}
 		viaSDK, err := answerOf(&decoded)
-		if err != nil {
-			return
+		if err != nil || response.Error != nil {
+			t.Fatalf("it was taken, and the SDK says %v, %v", err, response.Error)
 		}
 		direct.Structured, viaSDK.Structured = nil, nil // the SDK sorts its names
 		if diff := cmp.Diff(viaSDK.result(), direct.result(), cmpopts.IgnoreUnexported(Result{}), cmpopts.EquateEmpty()); diff != "" {
