@@ -85,11 +85,17 @@ func (l Layout) Profile() Profile {
 		profile.add(scope.System, mount)
 	}
 	for _, link := range l.Links {
-		if _, exposed := profile.Enclosing(scope.System, link.Path); !exposed && !slices.Contains(profile.Links, link) {
+		if profile.Lacks(scope.System, link) {
 			profile.Links = append(profile.Links, link)
 		}
 	}
 	return profile
+}
+
+// Lacks reports whether link is out of sight: neither within a mount nor made for the sandbox.
+func (p Profile) Lacks(system System, link Link) bool {
+	_, exposed := p.Enclosing(system, link.Path)
+	return !exposed && !slices.Contains(p.Links, link)
 }
 
 // add appends mount unless it changes nothing.

@@ -8,10 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"codehands/router/internal/loosejson"
 )
 
 const (
@@ -59,7 +60,7 @@ func (id *chatID) UnmarshalJSON(value []byte) error {
 	if jsontext.Value(value).Kind() != '"' {
 		return nil
 	}
-	return json.Unmarshal(value, (*string)(id), lenient())
+	return json.Unmarshal(value, (*string)(id), loosejson.Options)
 }
 
 type clientInfo struct {
@@ -81,16 +82,11 @@ func (c *capabilities) showsForms() bool {
 // conversation returns the chat's id, if the client sends one.
 func (m meta) conversation() string { return string(cmp.Or(m.OpenAISession, m.Thread)) }
 
-// lenient leaves odd text in arguments for the tool to judge.
-var lenient = sync.OnceValue(func() json.Options {
-	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-})
-
 // readMessage refuses what is not JSON within the limits. For JSON of an
 // unexpected shape it returns the zero message, leaving the SDK to say what is wrong.
 func readMessage(body []byte) (message, *jsonrpc.Error) {
 	var m message
-	err := json.Unmarshal(body, &m, lenient())
+	err := json.Unmarshal(body, &m, loosejson.Options)
 	if err != nil || bytes.Count(body, []byte("{"))+bytes.Count(body, []byte("[")) > maxDepth {
 		if refusal := checkSyntax(body); refusal != nil {
 			return m, refusal
@@ -110,7 +106,7 @@ func readMessage(body []byte) (message, *jsonrpc.Error) {
 }
 
 func checkSyntax(body []byte) *jsonrpc.Error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), lenient())
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(body), loosejson.Options)
 	for values := 0; ; {
 		_, err := decoder.ReadToken()
 		switch {

@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"codehands/router/control"
+	"codehands/router/internal/loosejson"
 )
 
 // codeTooFast is in the range that JSON-RPC leaves to servers and MCP does not use.
@@ -72,7 +73,7 @@ func sendResult(request *message, result *mcp.CallToolResult, server *mcp.Implem
 	line := lineBuffers.Get().(*bytes.Buffer)
 	defer lineBuffers.Put(line)
 	line.Reset()
-	if err := json.MarshalWrite(line, &reply{Version: "2.0", ID: request.ID, Result: &wire}, lenient()); err != nil {
+	if err := json.MarshalWrite(line, &reply{Version: "2.0", ID: request.ID, Result: &wire}, loosejson.Options); err != nil {
 		send(errorLine(request.ID, err))
 		return
 	}
@@ -83,7 +84,7 @@ func sendResult(request *message, result *mcp.CallToolResult, server *mcp.Implem
 // errorLine encodes a JSON-RPC error. With no id it answers a message that could not be read.
 func errorLine(id jsontext.Value, err error) []byte {
 	refusal := rpcError(err)
-	line, _ := json.Marshal(reply{Version: "2.0", ID: id, Error: &replyError{refusal.Code, refusal.Message}}, lenient())
+	line, _ := json.Marshal(reply{Version: "2.0", ID: id, Error: &replyError{refusal.Code, refusal.Message}}, loosejson.Options)
 	return append(line, '\n')
 }
 

@@ -49,7 +49,7 @@ func (b *Sandbox) lacksStandIn(ctx context.Context, conn *execclient.Conn) (bool
 		return false, err
 	}
 	for _, link := range s.worktreeStandIns(ctx, b.repository.worktreeLists) {
-		if _, visible := b.Profile.Enclosing(s.System, link.Path); !visible && !slices.Contains(b.Profile.Links, link) {
+		if b.Profile.Lacks(s.System, link) {
 			return true, nil
 		}
 	}

@@ -165,13 +165,6 @@ func TestAChangeThatOutlastsTheDeadlineCarriesOn(t *testing.T) {
 	})
 }
 
-func TestOnlyStringValuesAreMasked(t *testing.T) {
-	const object = `{"a":["a",{"a":1e3}],"b":"<a\n>","c":true}`
-	if got, want := string(maskStrings([]byte(object), strings.ToUpper)), `{"a":["A",{"a":1e3}],"b":"<A\n>","c":true}`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
 func TestPatienceEndsBeforeTheDeadline(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), Deadline)
 	defer cancel()

@@ -3,6 +3,8 @@ package toolkit
 import (
 	"encoding/json/jsontext"
 	"encoding/json/v2"
+
+	"codehands/router/internal/loosejson"
 )
 
 // schema is the part of JSON Schema that every client understands: one type a
@@ -92,7 +94,7 @@ func (f field) defaultValue() jsontext.Value {
 // mustEncode is for values of our own making, where a failure is a bug.
 func mustEncode(value any, options ...json.Options) []byte {
 	// Bytes that are not UTF-8 become U+FFFD, which can make two names of a map alike.
-	options = append(options, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+	options = append(options, loosejson.Options, json.Deterministic(true))
 	encoded, err := json.Marshal(value, options...)
 	if err != nil {
 		panic(err)

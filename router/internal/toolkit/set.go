@@ -10,6 +10,7 @@ import (
 
 	"codehands/policy/fault"
 	"codehands/router/internal/gate"
+	"codehands/router/internal/loosejson"
 )
 
 // Set is the tools that a server offers.
@@ -50,7 +51,7 @@ func (s *Set) Call(ctx context.Context, gated *gate.Call, audience Audience, par
 		done.object = merge(done.object, mustEncode(trailer{Step: receipt.Step, Notices: receipt.Notices}))
 	}
 	if gated.HoldsSecret(done.object) { // handlers mask text before they cut it; what is left is in names
-		done.object = maskStrings(done.object, gated.MaskName)
+		done.object = loosejson.MapStrings(done.object, gated.MaskName)
 	}
 	call.mu.Lock()
 	defer call.mu.Unlock()

@@ -2,11 +2,12 @@ package upstream
 
 import (
 	"context"
-	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"codehands/router/internal/loosejson"
 )
 
 // directAnswers carries tools' answers past the SDK, which would go over each
@@ -19,11 +20,6 @@ type wantedAnswer struct {
 }
 
 type directKey struct{}
-
-// lenient accepts what the SDK does, such as half of an emoji where a server cut its text.
-var lenient = sync.OnceValue(func() json.Options {
-	return json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-})
 
 // expectDirect returns a context whose call may leave its answer in into instead.
 func expectDirect(ctx context.Context, into **answer) context.Context {
@@ -48,7 +44,7 @@ func (d *directAnswers) take(message []byte) *jsonrpc.Response {
 		Result  *answer `json:"result"`
 		Error   any     `json:"error"`
 	}
-	if json.Unmarshal(message, &reply, lenient()) != nil || reply.Version != "2.0" || reply.Error != nil ||
+	if json.Unmarshal(message, &reply, loosejson.Options) != nil || reply.Version != "2.0" || reply.Error != nil ||
 		reply.Result == nil || reply.Result.Type != "" && reply.Result.Type != "complete" {
 		return nil
 	}

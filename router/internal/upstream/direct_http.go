@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"codehands/router/internal/loosejson"
 )
 
 // streamGrace lets a stream end after its answer. Cutting it would cost the next call a new connection.
@@ -55,7 +57,7 @@ func (d *directOverHTTP) note(request *http.Request) bool {
 		return false
 	}
 	body, err := request.GetBody()
-	if err != nil || json.UnmarshalRead(body, &head, lenient()) != nil {
+	if err != nil || json.UnmarshalRead(body, &head, loosejson.Options) != nil {
 		return false
 	}
 	id, _ := jsonrpc.MakeID(head.ID) // the SDK made it

@@ -1,7 +1,6 @@
 package upstream
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
@@ -10,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"codehands/router/internal/loosejson"
 )
 
 // Result is what a tool answered.
@@ -60,12 +61,12 @@ type resource struct {
 
 // answerOf is for the few answers that only the SDK could read.
 func answerOf(decoded *mcp.CallToolResult) (*answer, error) {
-	wire, err := json.Marshal(decoded, lenient())
+	wire, err := json.Marshal(decoded, loosejson.Options)
 	if err != nil {
 		return nil, err
 	}
 	var a answer
-	return &a, json.Unmarshal(wire, &a, lenient())
+	return &a, json.Unmarshal(wire, &a, loosejson.Options)
 }
 
 func (a *answer) result() Result {
@@ -107,16 +108,10 @@ func structuredText(structured jsontext.Value, attached [][]byte) string {
 	for _, data := range attached {
 		copies[base64.StdEncoding.EncodeToString(data)] = len(data) > 0
 	}
-	var text strings.Builder
-	decoder, encoder := jsontext.NewDecoder(bytes.NewBuffer(structured), lenient()), jsontext.NewEncoder(&text, lenient())
-	for {
-		token, err := decoder.ReadToken()
-		if err != nil { // its end, since it was valid when it arrived
-			return strings.TrimSuffix(text.String(), "\n")
+	return string(loosejson.MapStrings(structured, func(text string) string {
+		if copies[text] {
+			return "(attached)"
 		}
-		if token.Kind() == '"' && copies[token.String()] {
-			token = jsontext.String("(attached)")
-		}
-		_ = encoder.WriteToken(token)
-	}
+		return text
+	}))
 }
